@@ -1,0 +1,12 @@
+// Kaon's C++ API.
+//
+//   kaon::Session session("model.onnx");
+//   std::vector<float> x(3 * 17);
+//   auto outputs = session.run({{"input", {x, {3, 17}}}});
+//   for (float score : outputs[0].values<float>()) use(score);
+#pragma once
+
+#include "kaon/context.h"
+#include "kaon/error.h"
+#include "kaon/session.h"
+#include "kaon/tensor.h"

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kaon/export.h"
+#include "kaon/tensor.h"
+
+namespace kaon {
+
+// "0.1.0"
+KAON_API std::string_view version();
+
+enum class LogLevel { Debug, Info, Warning };
+using Logger = std::function<void(LogLevel, std::string_view)>;
+
+struct SessionOptions {
+  std::string device = "cpu";
+  // The most threads that one call may use.
+  int threads = 1;
+  // Caps the instruction set: "avx512", "avx2", "neon" or "scalar". Empty takes the cap from KAON_ISA.
+  std::string isa;
+  // Off runs the graph as it was lowered, to tell a rewrite's fault from a kernel's.
+  bool rewrite = true;
+  // Where a model given as bytes finds its external data. A model given by path looks beside itself.
+  std::filesystem::path external_data_folder;
+  // Receives every message; the library itself prints nothing.
+  Logger logger;
+};
+
+// An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.
+struct Axis {
+  std::optional<std::int64_t> size;
+  std::string name;
+};
+
+struct TensorInfo {
+  std::string name;
+  DataType type = DataType::Float32;
+  std::vector<Axis> shape;
+};
+
+struct Metadata {
+  std::string producer_name;
+  std::string producer_version;
+  std::string domain;
+  std::string description;
+  std::string graph_name;
+  std::string graph_description;
+  std::int64_t version = 0;
+  std::map<std::string, std::string> custom;
+};
+
+struct Input {
+  std::string_view name;
+  TensorView tensor;
+};
+
+// Tells a run where to write. It is asked once for each output, as soon as the shape is known.
+class KAON_API OutputAllocator {
+ public:
+  virtual ~OutputAllocator() = default;
+  // Returns room for the elements, aligned for `type`, that overlaps no input and no other output.
+  virtual void* allocate(std::size_t output, DataType type, const Shape& shape) = 0;
+};
+
+// A loaded model. It is immutable: any number of threads may run it at once, and copies share the weights.
+class KAON_API Session {
+ public:
+  explicit Session(const std::filesystem::path& model, const SessionOptions& options = {});
+  // The bytes are not needed after the constructor returns.
+  explicit Session(std::span<const std::byte> model, const SessionOptions& options = {});
+
+  const std::vector<TensorInfo>& inputs() const;
+  const std::vector<TensorInfo>& outputs() const;
+  const Metadata& metadata() const;
+  // The instruction set in use.
+  std::string_view isa() const;
+
+  // Runs on a context borrowed from the session, and returns the outputs in the model's order.
+  std::vector<Tensor> run(std::span<const Input> inputs) const;
+  std::vector<Tensor> run(std::initializer_list<Input> inputs) const {
+    return run(std::span(inputs.begin(), inputs.size()));
+  }
+  void run(std::span<const Input> inputs, OutputAllocator& outputs) const;
+
+ private:
+  friend class Context;
+  class Impl;
+  std::shared_ptr<const Impl> impl_;
+};
+
+}  // namespace kaon

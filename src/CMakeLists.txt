@@ -1,0 +1,37 @@
+# kaon_core holds the whole engine, so that tests can reach inside; kaon is what users link.
+file(GLOB sources CONFIGURE_DEPENDS base/*.cc graph/*.cc onnx/*.cc onnx/lower/*.cc rewrite/*.cc plan/*.cc
+     kernels/*.cc kernels/math/*.cc cpu/*.cc session/*.cc)
+file(GLOB simd_sources CONFIGURE_DEPENDS kernels/simd/*.cc)
+
+add_library(kaon_internal INTERFACE)
+target_include_directories(kaon_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(kaon_internal INTERFACE cxx_std_20)
+# Contraction would let the compiler choose where to round.
+target_compile_options(kaon_internal INTERFACE -ffp-contract=off -fno-fast-math -fno-math-errno)
+
+add_library(kaon_core OBJECT ${sources})
+target_link_libraries(kaon_core PUBLIC kaon_internal PRIVATE kaon::protozero)
+target_compile_definitions(kaon_core PRIVATE KAON_VERSION="${PROJECT_VERSION}")
+
+# Compiles kernels/simd for one instruction set. Highway is used as headers alone.
+function(kaon_add_isa name highway_target)
+  add_library(kaon_${name} OBJECT ${simd_sources})
+  target_link_libraries(kaon_${name} PRIVATE kaon_internal kaon::highway)
+  target_compile_definitions(kaon_${name} PRIVATE KAON_ISA=${name} ${highway_target} HWY_DISABLE_PCLMUL_AES)
+  target_sources(kaon_core INTERFACE $<TARGET_OBJECTS:kaon_${name}>)
+  add_dependencies(kaon_core kaon_${name})
+endfunction()
+
+kaon_add_isa(scalar HWY_COMPILE_ONLY_SCALAR)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  kaon_add_isa(avx2 "HWY_COMPILE_ONLY_STATIC;HWY_BASELINE_TARGETS=HWY_AVX2")
+  kaon_add_isa(avx512 "HWY_COMPILE_ONLY_STATIC;HWY_BASELINE_TARGETS=HWY_AVX3")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  kaon_add_isa(neon "HWY_COMPILE_ONLY_STATIC;HWY_BASELINE_TARGETS=HWY_NEON_WITHOUT_AES")
+endif()
+
+add_library(kaon SHARED)
+add_library(kaon::kaon ALIAS kaon)
+target_link_libraries(kaon PRIVATE kaon_core)
+target_include_directories(kaon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(kaon PUBLIC cxx_std_20)

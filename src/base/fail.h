@@ -1,0 +1,41 @@
+#pragma once
+
+#include <sstream>
+#include <string>
+
+#include "kaon/data_type.h"
+#include "kaon/error.h"
+
+namespace kaon {
+
+inline std::ostream& operator<<(std::ostream& stream, DataType type) { return stream << name_of(type); }
+
+// Joins whatever streams: text("axis ", 2) is "axis 2".
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  (stream << ... << parts);
+  return stream.str();
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorCode code, const Parts&... parts) {
+  throw Error(code, text(parts...));
+}
+
+template <class... Parts>
+[[noreturn]] void invalid_model(const Parts&... parts) {
+  fail(ErrorCode::InvalidModel, parts...);
+}
+
+template <class... Parts>
+[[noreturn]] void unsupported(const Parts&... parts) {
+  fail(ErrorCode::Unsupported, parts...);
+}
+
+template <class... Parts>
+[[noreturn]] void invalid_argument(const Parts&... parts) {
+  fail(ErrorCode::InvalidArgument, parts...);
+}
+
+}  // namespace kaon

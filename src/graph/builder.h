@@ -1,0 +1,127 @@
+// The only way to add nodes to a graph. Each call checks types and shapes, works out the result's shape,
+// records what must be checked in a run, and returns the simplest equal value: an existing node if there is one.
+//
+//   Value centered = b.sub(x, b.mean(x, {2}));
+//
+// Axes are in [0, rank). A misfit that is certain throws InvalidModel, without the origin: the caller adds it.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace kaon::graph {
+
+// Runs a graph without parameters on the real kernels, so that folded values have a run's bits.
+using Evaluator = std::function<std::vector<Tensor>(const Graph&)>;
+
+class Builder {
+ public:
+  Builder(Graph& graph, Evaluator evaluator) : graph_(graph), evaluator_(std::move(evaluator)) {}
+
+  Graph& graph() { return graph_; }
+  const Evaluator& evaluator() const { return evaluator_; }
+  // Marks the nodes and requirements that follow.
+  void set_origin(Origin origin) { origin_ = std::move(origin); }
+
+  // Sources. Declare all parameters first; an axis without a size gets a fresh symbol.
+  Value parameter(const std::string& name, DataType type, const std::vector<std::optional<std::int64_t>>& shape);
+  Value constant(TensorPointer tensor);
+  Value constant(Tensor tensor);
+  // Of rank 0. The value is converted as by Cast.
+  Value scalar(double value, DataType type);
+  // An int64 tensor of the given shape, or a vector.
+  Value sizes(Dims elements, Dims shape);
+  Value sizes(Dims elements);
+  // An int64 of rank 0.
+  Value size(const Dim& value);
+  Value iota(const Dim& count);
+
+  // Views.
+  Value reshape(Value x, Dims shape);
+  Value unsqueeze(Value x, int axis);
+  // Requires the axis to have size 1.
+  Value squeeze(Value x, int axis);
+  Value transpose(Value x, const std::vector<int>& order);
+  Value move_axis(Value x, int from, int to);
+  // The caller keeps `start` and `count` within the axis.
+  Value slice(Value x, int axis, const Dim& start, const Dim& count, std::int64_t step = 1);
+  // To exactly `shape`, adding leading axes if need be. For ONNX's two-way Expand, see broadcast_shape.
+  Value broadcast(Value x, Dims shape);
+  Value concat(const Values& parts, int axis);
+
+  // Element by element, with NumPy's broadcasting.
+  Value apply(ScalarOp op, Values operands);
+  Value cast(Value x, DataType type);
+  Value add(Value a, Value b) { return apply(ScalarOp::Add, {a, b}); }
+  Value sub(Value a, Value b) { return apply(ScalarOp::Sub, {a, b}); }
+  Value mul(Value a, Value b) { return apply(ScalarOp::Mul, {a, b}); }
+  Value div(Value a, Value b) { return apply(ScalarOp::Div, {a, b}); }
+  Value select(Value condition, Value a, Value b) { return apply(ScalarOp::Select, {condition, a, b}); }
+
+  // Along axes. Reduced axes stay, with size 1; an empty axis gives the combination's identity.
+  Value reduce(Combine combine, Value x, std::vector<int> axes);
+  Value mean(Value x, const std::vector<int>& axes);
+  Value softmax(Value x, int axis, UndefinedRow undefined_row = UndefinedRow::NaN);
+  // Over all axes from `first_axis` on, as one.
+  Value normalize(Value x, int first_axis, float epsilon, bool centered);
+  // The positions only; gather_elements gives the values.
+  Value top_k(Value x, int axis, const Dim& count, bool largest);
+
+  // NumPy's matmul, vectors included.
+  Value matmul(Value a, Value b);
+
+  // Indexing. Indices are of any integer type; a negative one counts from the end, and a run checks them all.
+  Value gather(Value data, Value indices, int axis);
+  Value scatter(Value data, Value indices, Value updates, Combine combine);
+  Value wrap_index(Value indices, const Dim& size);
+  // The positions of the true elements of a bool vector. Their count is a fresh symbol.
+  Value compact(Value mask);
+
+  // The elements of a small integer or bool tensor, if they are constants or expressions of sizes.
+  std::optional<Dims> known_elements(Value x);
+  // The same for any integer tensor of constant shape: what is not known is read in a run, into fresh symbols
+  // that the run checks against `range`.
+  Dims read_elements(Value x, Interval range = {INT64_MIN, INT64_MAX});
+  // The data of `x`, or null unless it is constant.
+  TensorPointer evaluate(Value x);
+
+  // Sizes. `subject` names the given size in the error: "axis 1 of the bias".
+  void require_equal(const Dim& given, const Dim& expected, std::string_view subject);
+  void require_at_most(const Dim& given, const Dim& limit, std::string_view subject);
+  Dim simplify(const Dim& dim) const { return graph_.symbols.simplify(dim); }
+  Dims shape_of(Value x) const { return graph_.symbols.simplify(x->shape); }
+  bool same(const Dim& a, const Dim& b) const { return a == b || simplify(a) == simplify(b); }
+  Dims broadcast_shape(const Dims& a, const Dims& b);
+
+  // Adds a node as it is given, unless an equal one exists.
+  Value emit(Op op, Values inputs, DataType type, Dims shape);
+  // `node`, which may be from another graph, on other inputs of the same types and shapes.
+  Value rebuild(Value node, Values inputs);
+
+ private:
+  void require(Requirement::Kind kind, const Dim& given, const Dim& expected, std::string_view subject);
+  Value sizes_as(Dims elements, Dims shape, DataType type);
+  // The elements of `x`, if they are at hand without running a kernel.
+  std::optional<Dims> elements_at_hand(Value x) const;
+  Value apply_as(ScalarOp op, Values operands, DataType type);
+  Value apply_to_sizes(ScalarOp op, const Values& operands, DataType type, const Dims& shape);
+  Value align_operand(Value x, const Dims& shape);
+  Value reduce_axis(Combine combine, Value x, int axis);
+  Value reshape_gather(Value gather, const Dims& shape);
+  Value slice_concat(Value concat, const Dim& start, const Dim& count);
+
+  Graph& graph_;
+  Evaluator evaluator_;
+  Origin origin_;
+  std::unordered_multimap<std::size_t, Value> nodes_by_hash_;
+  std::unordered_map<Value, TensorPointer> evaluated_;
+};
+
+}  // namespace kaon::graph

@@ -1,0 +1,77 @@
+// The core graph: immutable nodes with one result each, in an order in which they can run.
+#pragma once
+
+#include <deque>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/dim.h"
+#include "graph/ops.h"
+#include "graph/symbols.h"
+
+namespace kaon::graph {
+
+struct Node;
+using Value = const Node*;
+using Values = std::vector<Value>;
+// Where a node came from, for messages: "Gather node 'lookup'".
+using Origin = std::shared_ptr<const std::string>;
+
+struct Node {
+  Op op;
+  Values inputs;
+  DataType type;
+  Dims shape;
+  Origin origin;
+  int id;            // position in the graph
+  bool is_constant;  // depends on no input and no symbol
+
+  int rank() const { return static_cast<int>(shape.size()); }
+  Dim element_count() const { return product(shape); }
+  Value input(std::size_t index = 0) const { return inputs[index]; }
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&op);
+  }
+  template <class Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(op);
+  }
+  bool applies(ScalarOp scalar_op) const { return is<op::Apply>() && as<op::Apply>()->op == scalar_op; }
+  bool is_view() const {
+    return is<op::Reshape>() || is<op::Transpose>() || is<op::Slice>() || is<op::Broadcast>();
+  }
+};
+
+// What a caller passes. Each axis is a constant, or a symbol of its own that the call binds.
+struct Parameter {
+  std::string name;
+  DataType type;
+  Dims shape;
+};
+
+struct Graph {
+  Graph() = default;
+  Graph(Graph&&) = default;  // nodes point at each other, so a graph moves but does not copy
+  Graph& operator=(Graph&&) = default;
+
+  std::deque<Node> nodes;
+  std::vector<Parameter> parameters;
+  Values outputs;
+  Symbols symbols;
+};
+
+// The nodes that a run needs, in order.
+Values live_nodes(const Graph& graph);
+
+// For each node id, how many live nodes and outputs read it.
+std::vector<int> count_uses(const Graph& graph, const Values& live);
+
+std::string_view name_of(const Op& op);
+// One line for each live node.
+std::ostream& operator<<(std::ostream& stream, const Graph& graph);
+
+}  // namespace kaon::graph

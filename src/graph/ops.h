@@ -1,0 +1,174 @@
+// The core operations. Each has one result, whose type and shape are on the node.
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "base/scalar_op.h"
+#include "graph/dim.h"
+#include "graph/expression.h"
+#include "kaon/tensor.h"
+
+namespace kaon::graph {
+
+using TensorPointer = std::shared_ptr<const Tensor>;
+
+namespace op {
+
+// Sources.
+
+struct Input {
+  int index;
+  bool operator==(const Input&) const = default;
+};
+
+struct Constant {
+  TensorPointer tensor;
+  // Small constants are equal by value, large ones by identity.
+  bool operator==(const Constant& other) const;
+};
+
+// A small integer or bool tensor whose elements are expressions of sizes.
+struct Sizes {
+  Dims elements;
+  bool operator==(const Sizes&) const = default;
+};
+
+// 0, 1, 2, ... as int64.
+struct Iota {
+  bool operator==(const Iota&) const = default;
+};
+
+// Views: they move no data unless a consumer needs them dense.
+
+struct Reshape {
+  bool operator==(const Reshape&) const = default;
+};
+
+// Axis i of the result is axis order[i] of the input.
+struct Transpose {
+  std::vector<int> order;
+  bool operator==(const Transpose&) const = default;
+};
+
+struct Slice {
+  int axis;
+  Dim start;
+  std::int64_t step;
+  bool operator==(const Slice&) const = default;
+};
+
+// Keeps the rank. An input axis that differs from the result's is 1, or turns out to be 1 or equal in a run.
+struct Broadcast {
+  bool operator==(const Broadcast&) const = default;
+};
+
+// Computation.
+
+struct Concat {
+  int axis;
+  bool operator==(const Concat&) const = default;
+};
+
+// One scalar operation on each element. Inputs have the result's rank; their axes match or are the constant 1.
+struct Apply {
+  ScalarOp op;
+  bool operator==(const Apply&) const = default;
+};
+
+// Keeps `axis`, with size 1.
+struct Reduce {
+  Combine combine;
+  int axis;
+  bool operator==(const Reduce&) const = default;
+};
+
+// Over the last axis.
+struct Softmax {
+  UndefinedRow undefined_row;
+  bool operator==(const Softmax&) const = default;
+};
+
+// (x - mean) / sqrt(variance + epsilon) over the last axis; without `centered` the mean is taken as 0.
+// Inputs: x, and optionally both a scale and a shift of shape [n].
+struct Normalize {
+  float epsilon;
+  bool centered;
+  bool operator==(const Normalize&) const = default;
+};
+
+// [..., m, k] by [..., k, n]. The leading axes broadcast as in Apply.
+struct MatMul {
+  bool operator==(const MatMul&) const = default;
+};
+
+// Inputs: data, int64 indices. The indices' axes replace `axis`. Negative indices count from the end.
+struct Gather {
+  int axis;
+  bool operator==(const Gather&) const = default;
+};
+
+// Inputs: data [n, rest...], int64 indices [some...], updates [some..., rest...]. Updates apply in order.
+struct Scatter {
+  Combine combine;
+  bool operator==(const Scatter&) const = default;
+};
+
+// Brings int64 indices in [-size, size) to [0, size), and fails the run on any other.
+struct WrapIndex {
+  Dim size;
+  bool operator==(const WrapIndex&) const = default;
+};
+
+// The int64 positions of the best elements of the last axis, best first. Ties go to the lower position,
+// and NaN counts as the largest value.
+struct TopK {
+  bool largest;
+  bool operator==(const TopK&) const = default;
+};
+
+// The int64 positions of the true elements of a bool vector. Its length comes from a Bind.
+struct Compact {
+  bool operator==(const Compact&) const = default;
+};
+
+// Gives consecutive symbols the values of an int64 vector. It has no consumers: sizes refer to the symbols.
+struct Bind {
+  int first_symbol;
+  bool operator==(const Bind&) const = default;
+};
+
+// Fused operations, which only rewrites create.
+
+// A formula on each element, with inputs as in Apply.
+struct Map {
+  Expression expression;
+  bool operator==(const Map&) const = default;
+};
+
+// x * weights + bias + addend, then max(., 0) if `rectify`.
+// Inputs: x [..., k], constant weights [k, n], constant bias [n], and optionally an addend [..., n].
+struct Dense {
+  bool rectify;
+  bool operator==(const Dense&) const = default;
+};
+
+// softmax(adjust(scale * queries * keys^T)) * values, without storing the scores.
+// Inputs: queries [..., m, d], keys [..., n, d], values [..., n, e], and then the operands of `adjust`, which
+// broadcast to [..., m, n]. Its operand 0 is the score; an empty `adjust` leaves the scores as they are.
+struct Attention {
+  float scale;
+  Expression adjust;
+  UndefinedRow undefined_row;
+  bool operator==(const Attention&) const = default;
+};
+
+}  // namespace op
+
+using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
+                        op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Softmax, op::Normalize,
+                        op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK, op::Compact, op::Bind,
+                        op::Map, op::Dense, op::Attention>;
+
+}  // namespace kaon::graph
