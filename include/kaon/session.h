@@ -86,6 +86,8 @@ class KAON_API Session {
   const Metadata& metadata() const;
   // The instruction set in use.
   std::string_view isa() const;
+  // The coarsest type that the model computes in: float32, a 16-bit float, or int8 if it is quantised.
+  DataType lowest_precision() const;
 
   // Runs on a context borrowed from the session, and returns the outputs in the model's order.
   std::vector<Tensor> run(std::span<const Input> inputs) const;

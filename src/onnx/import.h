@@ -16,6 +16,7 @@ struct ImportedModel {
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   Metadata metadata;
+  DataType lowest_precision = DataType::Float32;
 };
 
 // Nothing in the result refers to `bytes` or to a file. An empty `data_folder` allows no external data.
