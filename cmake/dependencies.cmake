@@ -1,0 +1,23 @@
+function(kaon_header_library name header)
+  find_path(KAON_${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(kaon::${name} INTERFACE IMPORTED)
+  target_include_directories(kaon::${name} INTERFACE ${KAON_${name}_INCLUDE_DIR})
+endfunction()
+
+find_package(Threads REQUIRED)
+kaon_header_library(highway hwy/highway.h)
+kaon_header_library(protozero protozero/pbf_reader.hpp)
+
+if(KAON_BUILD_CLI)
+  kaon_header_library(cli11 CLI/CLI.hpp)
+  kaon_header_library(fmt fmt/format.h)
+  target_compile_definitions(kaon::fmt INTERFACE FMT_HEADER_ONLY)
+  kaon_header_library(json nlohmann/json.hpp)
+  find_package(miniz REQUIRED)
+  add_library(kaon::miniz ALIAS miniz::miniz)
+endif()
+
+if(KAON_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+endif()
