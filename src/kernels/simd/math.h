@@ -1,5 +1,6 @@
 // Exponentials, logarithms and the activations built on them, in float32. Every step is correctly rounded, so
-// all instruction sets agree. docs/maths.md gives the errors; tools/fit_polynomials.py gives the coefficients.
+// all instruction sets agree. docs/maths.md gives the errors; tools/fit_polynomials.py gives the
+// coefficients.
 #pragma once
 
 #include <limits>
