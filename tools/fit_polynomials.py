@@ -21,7 +21,14 @@ def minimax(basis: Array, target: Array) -> Array:
     return np.asarray(solution, dtype=np.float64)
 
 
-def fit(name: str, degree: int, low: float, high: float, function: Function, weight: Function) -> None:
+def fit(
+    name: str,
+    degree: int,
+    low: float,
+    high: float,
+    function: Function,
+    weight: Function,
+) -> None:
     """Rounds one coefficient at a time, so that the later ones make up for it."""
     points = low + (high - low) * (1 - np.cos(np.pi * (np.arange(400) + 0.5) / 400)) / 2
     weights = np.array([weight(x) for x in points])
@@ -31,7 +38,10 @@ def fit(name: str, degree: int, low: float, high: float, function: Function, wei
     for power in range(degree + 1):
         coefficients.append(np.float32(minimax(basis[:, power:], residual)[0]))
         residual -= basis[:, power] * float(coefficients[-1])
-    print(f"{name}, error {np.abs(residual).max():.1e}:", ", ".join(f"{c!s}F" for c in coefficients))
+    print(
+        f"{name}, error {np.abs(residual).max():.1e}:",
+        ", ".join(f"{c!s}F" for c in coefficients),
+    )
 
 
 def normal_tail(x: float) -> float:
@@ -39,12 +49,42 @@ def normal_tail(x: float) -> float:
 
 
 def main() -> None:
-    fit("expm1", 4, -0.3467, 0.3467, lambda x: (math.expm1(x) - x) / x**2, lambda x: x**2 / abs(math.expm1(x)))
-    fit("log1p", 7, -0.293, 0.4143, lambda x: (math.log1p(x) - x) / x**2, lambda x: x**2 / abs(math.log1p(x)))
-    fit("erf", 7, 0, 4, lambda x: -math.log(math.erfc(x)) / x - 1, lambda x: x * math.erfc(x) / math.erf(x))
+    fit(
+        "expm1",
+        4,
+        -0.3467,
+        0.3467,
+        lambda x: (math.expm1(x) - x) / x**2,
+        lambda x: x**2 / abs(math.expm1(x)),
+    )
+    fit(
+        "log1p",
+        7,
+        -0.293,
+        0.4143,
+        lambda x: (math.log1p(x) - x) / x**2,
+        lambda x: x**2 / abs(math.log1p(x)),
+    )
+    fit(
+        "erf",
+        7,
+        0,
+        4,
+        lambda x: -math.log(math.erfc(x)) / x - 1,
+        lambda x: x * math.erfc(x) / math.erf(x),
+    )
     fit("exp2", 4, -0.5, 0.5, lambda x: (2**x - 1) / x, lambda x: abs(x) / 2**x)
-    fit("gelu", 6, 0, 6, lambda x: (math.log2(normal_tail(x)) + 1) / x, lambda x: x * normal_tail(x))
-    fit("sin", 2, 1e-3, 0.64, lambda z: (math.sin(z**0.5) / z**0.5 - 1) / z, lambda z: z)
+    fit(
+        "gelu",
+        6,
+        0,
+        6,
+        lambda x: (math.log2(normal_tail(x)) + 1) / x,
+        lambda x: x * normal_tail(x),
+    )
+    fit(
+        "sin", 2, 1e-3, 0.64, lambda z: (math.sin(z**0.5) / z**0.5 - 1) / z, lambda z: z
+    )
     fit("cos", 3, 1e-3, 0.64, lambda z: (math.cos(z**0.5) - 1) / z, lambda z: z)
 
 
