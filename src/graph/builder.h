@@ -1,9 +1,11 @@
 // The only way to add nodes to a graph. Each call checks types and shapes, works out the result's shape,
-// records what must be checked in a run, and returns the simplest equal value: an existing node if there is one.
+// records what must be checked in a run, and returns the simplest equal value: an existing node if there is
+// one.
 //
 //   Value centered = b.sub(x, b.mean(x, {2}));
 //
-// Axes are in [0, rank). A misfit that is certain throws InvalidModel, without the origin: the caller adds it.
+// Axes are in [0, rank). A misfit that is certain throws InvalidModel, without the origin: the caller adds
+// it.
 #pragma once
 
 #include <functional>
@@ -31,7 +33,8 @@ class Builder {
   void set_origin(Origin origin) { origin_ = std::move(origin); }
 
   // Sources. Declare all parameters first; an axis without a size gets a fresh symbol.
-  Value parameter(const std::string& name, DataType type, const std::vector<std::optional<std::int64_t>>& shape);
+  Value parameter(const std::string& name, DataType type,
+                  const std::vector<std::optional<std::int64_t>>& shape);
   Value constant(TensorPointer tensor);
   Value constant(Tensor tensor);
   // Of rank 0. The value is converted as by Cast.
@@ -106,22 +109,49 @@ class Builder {
   Value rebuild(Value node, Values inputs);
 
  private:
-  void require(Requirement::Kind kind, const Dim& given, const Dim& expected, std::string_view subject);
+  class Descent;
+
+  void require(Requirement::Kind kind, const Dim& given, const Dim& expected, std::string_view subject,
+               Requirement::Wording wording = Requirement::Wording::Given);
+  void require_at_least(const Dim& given, const Dim& limit, std::string_view subject);
+  void require_sizes(const Dims& shape);
+  void require_index(std::int64_t index, const Dim& size);
+  Value require_shape(Value x, const Dims& shape, std::string_view name);
+  std::string with_origin(std::string_view subject) const;
+
   Value sizes_as(Dims elements, Dims shape, DataType type);
   // The elements of `x`, if they are at hand without running a kernel.
   std::optional<Dims> elements_at_hand(Value x) const;
-  Value apply_as(ScalarOp op, Values operands, DataType type);
-  Value apply_to_sizes(ScalarOp op, const Values& operands, DataType type, const Dims& shape);
-  Value align_operand(Value x, const Dims& shape);
-  Value reduce_axis(Combine combine, Value x, int axis);
+  Dims bind(Value vector, Interval range);
+  // Each fold gives null unless its result is a small tensor of sizes.
+  Value fold_transpose(Value x, const std::vector<int>& order, const Dims& shape);
+  Value fold_slice(Value x, const op::Slice& slice, const Dims& shape);
+  Value fold_broadcast(Value x, const Dims& shape);
+  Value fold_concat(const Values& parts, int axis, const Dims& shape);
+  Value fold_gather(Value data, Value indices, int axis, const Dims& shape);
+  Value fold_apply(ScalarOp op, const Values& operands, DataType type, const Dims& shape);
+  Value fold_reduce(Combine combine, Value x, int axis, const Dims& shape);
+  Value fold_unless_wrapping(Dims elements, const Dims& shape, DataType type);
+
+  // These give null where their rule does not apply.
   Value reshape_gather(Value gather, const Dims& shape);
+  Value reshape_broadcast(Value broadcast, const Dims& shape);
   Value slice_concat(Value concat, const Dim& start, const Dim& count);
+  Value gather_as_slice(Value data, Value indices, int axis, const Dims& shape);
+
+  Value with_rank(Value x, std::size_t rank);
+  Value align_operand(Value x, const Dims& shape);
+  Dim broadcast_axis(const Dim& a, const Dim& b, std::size_t axis);
+  Value apply_as(ScalarOp op, Values operands, DataType type);
+  Value reduce_axis(Combine combine, Value x, int axis);
 
   Graph& graph_;
   Evaluator evaluator_;
   Origin origin_;
   std::unordered_multimap<std::size_t, Value> nodes_by_hash_;
   std::unordered_map<Value, TensorPointer> evaluated_;
+  std::unordered_map<Value, Dims> bound_;
+  int descents_ = 0;
 };
 
 }  // namespace kaon::graph

@@ -5,6 +5,7 @@
 //   min(n, INT64_MAX) == n
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -22,11 +23,15 @@ using AtomPointer = std::shared_ptr<const Atom>;
 
 // No axis is longer than this.
 inline constexpr std::int64_t kMaxAxisSize = std::int64_t{1} << 40;
+// Deeper sizes are refused, which bounds every recursion over atoms.
+inline constexpr int kMaxAtomDepth = 400;
 
 // Bounds that hold for all values of the symbols. They saturate at the ends of int64.
 struct Interval {
   std::int64_t low;
   std::int64_t high;
+
+  bool is_bounded() const { return low > INT64_MIN && high < INT64_MAX; }
 };
 
 // Arithmetic throws if a coefficient overflows.
@@ -35,12 +40,14 @@ class Dim {
   Dim(std::int64_t value = 0) : constant_(value) {}  // NOLINT(google-explicit-constructor)
   explicit Dim(AtomPointer atom);
   static Dim symbol(int id, Interval range = {0, kMaxAxisSize});
+  // The terms may repeat, and come in any order.
+  static Dim polynomial(std::int64_t constant, std::vector<Term> terms);
 
   bool is_constant() const { return terms_ == nullptr; }
   std::optional<std::int64_t> constant() const {
     return is_constant() ? std::optional(constant_) : std::nullopt;
   }
-  // The value is constant_term() plus the terms.
+  // The value is constant_term() plus the terms. The last term holds the greatest atom.
   std::int64_t constant_term() const { return constant_; }
   std::span<const Term> terms() const;
   // The atom, if the value is exactly one.
@@ -56,13 +63,12 @@ class Dim {
   friend Dim operator*(const Dim& a, const Dim& b);
 
  private:
-  Dim(std::int64_t constant, std::vector<Term> terms);
-
   std::int64_t constant_;
   std::shared_ptr<const std::vector<Term>> terms_;
 };
 
-// What a polynomial cannot look into.
+// What a polynomial cannot look into. A Symbol has no operands, and its number is `last_symbol`.
+// FloorDiv and Product have two operands; Min, Max and Stretch have two or more.
 struct Atom {
   enum class Kind : std::uint8_t { Symbol, FloorDiv, Min, Max, Stretch, Product };
 
@@ -71,11 +77,17 @@ struct Atom {
   std::vector<Dim> operands;
   Interval range;
   std::size_t hash;
+  int depth;  // of a Symbol: 0
 };
+
+// A total order in which an atom comes after its parts, and after all atoms of earlier symbols.
+std::strong_ordering compare(const Atom& a, const Atom& b);
+// A total order of spellings, constants first. It says nothing about values.
+std::strong_ordering compare(const Dim& a, const Dim& b);
 
 struct Term {
   std::int64_t coefficient;
-  std::vector<AtomPointer> factors;  // sorted, and not empty
+  std::vector<AtomPointer> factors;  // greatest first, and not empty
 };
 
 Dim operator-(const Dim& a);
@@ -97,12 +109,15 @@ Dim select(const Dim& condition, const Dim& if_true, const Dim& if_false);
 
 // Whether a <= b for all values of the symbols.
 bool known_at_most(const Dim& a, const Dim& b);
+bool known_less(const Dim& a, const Dim& b);
+bool known_different(const Dim& a, const Dim& b);
 
 // Replaces each atom of the polynomial; what lies inside an atom is left to `replace`.
 Dim map_atoms(const Dim& dim, const std::function<Dim(const AtomPointer&)>& replace);
 // The value of an atom of this kind on other operands.
 Dim combine(Atom::Kind kind, std::span<const Dim> operands);
 
+// "2*s0 + min(s1, 3)". A long expression is cut short.
 std::ostream& operator<<(std::ostream& stream, const Dim& dim);
 
 struct DimHash {
@@ -111,6 +126,7 @@ struct DimHash {
 
 using Dims = std::vector<Dim>;
 
+Dim sum(std::span<const Dim> dims);
 Dim product(std::span<const Dim> dims);
 std::ostream& operator<<(std::ostream& stream, const Dims& dims);
 

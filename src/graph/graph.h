@@ -4,6 +4,7 @@
 #include <deque>
 #include <iosfwd>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,10 @@ Values live_nodes(const Graph& graph);
 // For each node id, how many live nodes and outputs read it.
 std::vector<int> count_uses(const Graph& graph, const Values& live);
 
+// The sizes among an operation's attributes.
+std::span<Dim> dims_in(Op& op);
+// Equal operations have equal hashes.
+std::size_t hash_of(const Op& op);
 std::string_view name_of(const Op& op);
 // One line for each live node.
 std::ostream& operator<<(std::ostream& stream, const Graph& graph);

@@ -1,49 +1,75 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "graph/dim.h"
 
 namespace kaon::graph {
 
-// A condition on sizes that is tested on every call.
+// A condition on sizes that is tested on every call: unsimplified, and as soon as its last symbol is bound.
+// Broadcastable means that `given` is 1 or `expected`.
 struct Requirement {
   enum class Kind : std::uint8_t { Equal, AtMost, Broadcastable };
+  // How an AtMost reads in a message: about `given`, about `expected`, or as an index into `expected`.
+  enum class Wording : std::uint8_t { Given, Expected, Index };
 
   Kind kind;
   Dim given;
   Dim expected;
   std::string subject;  // "Concat node 'c': axis 0 of input 1"
+  Wording wording = Wording::Given;
 };
 
-// A graph's symbols and what is required of them. Symbols are numbered in the order in which a run binds them.
+// A graph's symbols and what is required of them. Symbols are numbered in the order in which a run binds
+// them.
 class Symbols {
  public:
   // `meaning` is for messages: "axis 1 of input 'mask'".
   Dim add(std::string meaning, Interval range = {0, kMaxAxisSize});
+  // For a value that comes from data: requirements hold it to `range`.
+  Dim add_checked(const std::string& meaning, Interval range);
   int count() const { return static_cast<int>(meanings_.size()); }
   const std::string& meaning(int symbol) const { return meanings_[symbol]; }
 
   // Throws if it can never hold. Required equalities feed `simplify`.
   void require(Requirement requirement);
   const std::vector<Requirement>& requirements() const { return requirements_; }
+  // Whether just this is required, of simplified sizes.
+  bool is_required(Requirement::Kind kind, const Dim& given, const Dim& expected) const;
 
   // The same size for every call that meets the requirements, with equal sizes spelled alike.
   Dim simplify(const Dim& dim) const;
   Dims simplify(Dims dims) const;
 
  private:
-  void learn_equal(const Dim& a, const Dim& b);
-  Dim simplify_atom(const AtomPointer& atom) const;
+  struct AtomHash {
+    std::size_t operator()(const AtomPointer& atom) const { return atom->hash; }
+  };
+  struct AtomEqual {
+    bool operator()(const AtomPointer& a, const AtomPointer& b) const { return std::is_eq(compare(*a, *b)); }
+  };
+  using AtomMap = std::unordered_map<AtomPointer, Dim, AtomHash, AtomEqual>;
+  struct Equation {
+    AtomPointer atom;
+    Requirement source;
+  };
+
+  void store(const Requirement& requirement);
+  void learn(const Requirement& equality, std::vector<Requirement>& pending);
+  void settle(const Dim& dim) const;
+  Dim substitute(const Dim& dim) const;
 
   std::vector<std::string> meanings_;
   std::vector<Requirement> requirements_;
   std::unordered_multimap<std::size_t, std::size_t> requirements_by_hash_;
-  std::unordered_map<Dim, Dim, DimHash> replacements_;
-  mutable std::unordered_map<Dim, Dim, DimHash> simplified_;
+  // Mutable because chains of replacements are shortened as they are followed.
+  mutable AtomMap replacements_;
+  mutable AtomMap simplified_;
+  // The replaced atoms that have operands, by last symbol.
+  std::multimap<int, Equation> compound_;
 };
 
 // "axis 0 of input 1 is 5, expected 7"

@@ -1,0 +1,66 @@
+#include "kaon/tensor.h"
+
+#include <new>
+
+#include "base/fail.h"
+
+namespace kaon {
+namespace {
+
+// A cache line, and the widest vector.
+constexpr std::align_val_t kAlignment{64};
+
+std::string list_of(std::span<const std::int64_t> sizes) {
+  std::string list;
+  for (const std::int64_t size : sizes) list += (list.empty() ? "" : ", ") + std::to_string(size);
+  return "[" + list + "]";
+}
+
+}  // namespace
+
+Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
+  if (rank_ > kMaxRank) invalid_argument("a shape has ", rank_, " axes, expected at most ", kMaxRank);
+  // Empty axes are left out of the test, so that the strides of an empty tensor cannot overflow either.
+  std::int64_t extent = 1;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    const std::int64_t size = sizes[axis];
+    if (size < 0) invalid_argument("shape ", list_of(sizes), " has a negative size");
+    if (__builtin_mul_overflow(extent, std::max<std::int64_t>(size, 1), &extent)) {
+      invalid_argument("shape ", list_of(sizes), " has too many elements");
+    }
+    sizes_[axis] = size;
+    element_count_ *= size;
+  }
+}
+
+std::string to_string(const Shape& shape) { return list_of({shape.begin(), shape.end()}); }
+
+void TensorView::require_type(DataType type) const {
+  if (type != type_) invalid_argument("a tensor of ", type_, " is read as ", type);
+}
+
+void TensorView::require_count(std::size_t count) const {
+  if (count != size()) {
+    invalid_argument(count, " elements are given, expected ", size(), " for shape ", to_string(shape_));
+  }
+}
+
+Tensor::Tensor(DataType type, const Shape& shape) {
+  std::ptrdiff_t bytes = 0;
+  if (!__builtin_mul_overflow(shape.element_count(), size_of(type), &bytes)) {
+    storage_.reset(::operator new(static_cast<std::size_t>(bytes), kAlignment, std::nothrow));
+  }
+  if (!storage_) {
+    fail(ErrorCode::OutOfMemory, "not enough memory for a ", type, " tensor of shape ", to_string(shape));
+  }
+  TensorView::operator=(TensorView(type, storage_.get(), shape));
+}
+
+Tensor::Tensor(const TensorView& source) : Tensor(source.type(), source.shape()) {
+  std::copy_n(static_cast<const std::byte*>(source.data()), byte_size(),
+              static_cast<std::byte*>(mutable_data()));
+}
+
+void Tensor::Release::operator()(void* storage) const { ::operator delete(storage, kAlignment); }
+
+}  // namespace kaon

@@ -1,0 +1,108 @@
+// Operations on each element, and the broadcasting of their operands.
+#include <algorithm>
+
+#include "base/type_traits.h"
+#include "graph/builder_internal.h"
+#include "graph/elements.h"
+
+namespace kaon::graph {
+namespace {
+
+// Whether `wide` holds every value of `narrow`.
+bool holds_all(DataType wide, DataType narrow) {
+  if (narrow == DataType::Bool) return true;
+  return is_floating(wide) == is_floating(narrow) && size_of(wide) > size_of(narrow);
+}
+
+bool is_exact_in(DataType type, const Dim& size) {
+  if (type != DataType::Float32 && type != DataType::Float64) return false;
+  const std::int64_t limit = std::int64_t{1} << (type == DataType::Float32 ? 24 : 53);
+  return size.range().low >= -limit && size.range().high <= limit;
+}
+
+}  // namespace
+
+Dim Builder::broadcast_axis(const Dim& a, const Dim& b, std::size_t axis) {
+  constexpr auto kBroadcastable = Requirement::Kind::Broadcastable;
+  if (a == 1) return b;
+  if (b == 1 || a == b || graph_.symbols.is_required(kBroadcastable, b, a)) return a;
+  if (graph_.symbols.is_required(kBroadcastable, a, b)) return b;
+  Dim size = a.is_constant() ? a : stretch(a, b);
+  require(kBroadcastable, a, size, text("axis ", axis, " of the first operand"));
+  require(kBroadcastable, b, size, text("axis ", axis, " of the second operand"));
+  return size;
+}
+
+Dims Builder::broadcast_shape(const Dims& a, const Dims& b) {
+  const std::size_t rank = std::max(a.size(), b.size());
+  const auto size_at = [&](const Dims& shape, std::size_t axis) {
+    return axis + shape.size() < rank ? Dim(1) : simplify(shape[axis + shape.size() - rank]);
+  };
+  Dims shape(rank);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    shape[axis] = broadcast_axis(size_at(a, axis), size_at(b, axis), axis);
+  }
+  return graph_.symbols.simplify(std::move(shape));
+}
+
+// Brings each axis of `x` to that of `shape`, except those that are certainly 1.
+Value Builder::align_operand(Value x, const Dims& shape) {
+  if (x->shape == shape) return x;
+  x = with_rank(x, shape.size());
+  Dims aligned = shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (same(x->shape[axis], 1)) aligned[axis] = 1;
+  }
+  return broadcast(x, std::move(aligned));
+}
+
+Value Builder::apply(ScalarOp op, Values operands) {
+  if (op == ScalarOp::Cast) invalid_model("Cast needs a type to cast to");
+  if (std::ssize(operands) != arity(op)) {
+    invalid_model(name_of(op), " has ", operands.size(), " operands, expected ", arity(op));
+  }
+  const bool selects = op == ScalarOp::Select;
+  if (selects) check_type(operands[0], DataType::Bool, "the condition");
+  const DataType type = operands[selects ? 1 : 0]->type;
+  check_type(operands.back(), type, "the last operand");
+  check_accepted(accepts(op, type), name_of(op), type);
+  return apply_as(op, std::move(operands), is_comparison(op) ? DataType::Bool : type);
+}
+
+Value Builder::cast(Value x, DataType type) {
+  if (x->type == type) return x;
+  if (x->applies(ScalarOp::Cast)) {
+    const Value source = x->input();
+    if (source->type == type && holds_all(x->type, type)) return source;
+    const std::optional<Dims> sizes = is_integer(type) ? elements_at_hand(source) : std::nullopt;
+    // A float saturates where an integer wraps.
+    const Interval limits = limits_of(type);
+    if (sizes && std::ranges::all_of(*sizes, [&](const Dim& size) {
+          return is_exact_in(x->type, size) && size.range().low >= limits.low &&
+                 size.range().high <= limits.high;
+        })) {
+      return cast(source, type);
+    }
+  }
+  return apply_as(ScalarOp::Cast, {x}, type);
+}
+
+// The operation runs on the operands as they were before any Broadcast, and its result is broadcast instead.
+Value Builder::apply_as(ScalarOp op, Values operands, DataType type) {
+  Dims shape = shape_of(operands[0]);
+  for (const Value operand : operands) {
+    if (operand->shape != shape) shape = broadcast_shape(shape, operand->shape);
+  }
+  Dims narrow(shape.size(), 1);
+  for (Value& operand : operands) {
+    operand = align_operand(operand->is<op::Broadcast>() ? operand->input() : operand, shape);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!same(operand->shape[axis], 1)) narrow[axis] = shape[axis];
+    }
+  }
+  Value result = fold_apply(op, operands, type, narrow);
+  if (result == nullptr) result = emit(op::Apply{op}, std::move(operands), type, std::move(narrow));
+  return broadcast(result, std::move(shape));
+}
+
+}  // namespace kaon::graph

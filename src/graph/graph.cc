@@ -1,0 +1,124 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+
+#include "base/fail.h"
+#include "graph/elements.h"
+#include "graph/hash.h"
+
+namespace kaon::graph {
+namespace {
+
+std::string_view bytes_of(const Tensor& tensor) {
+  return {static_cast<const char*>(tensor.data()), tensor.byte_size()};
+}
+
+void print_attributes(std::ostream& stream, Op op) {
+  std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (requires { kind.index; }) stream << ' ' << kind.index;
+        if constexpr (requires { kind.op; }) stream << ' ' << name_of(kind.op);
+        if constexpr (requires { kind.combine; }) {
+          constexpr std::array kNames{"Assign", "Sum", "Product", "Min", "Max"};
+          stream << ' ' << kNames[static_cast<std::size_t>(kind.combine)];
+        }
+        if constexpr (requires { kind.axis; }) stream << " axis=" << kind.axis;
+        if constexpr (requires { kind.step; }) stream << " step=" << kind.step;
+        if constexpr (requires { kind.order; }) stream << ' ' << Dims(kind.order.begin(), kind.order.end());
+        if constexpr (requires { kind.first_symbol; }) stream << " s" << kind.first_symbol;
+        if constexpr (requires { kind.expression; }) {
+          for (const Expression::Entry& entry : kind.expression.entries()) {
+            if (entry.kind == Expression::Entry::Kind::Operation) stream << ' ' << name_of(entry.op);
+          }
+        }
+      },
+      op);
+  if (const auto dims = dims_in(op); !dims.empty()) stream << ' ' << Dims(dims.begin(), dims.end());
+}
+
+}  // namespace
+
+bool op::Constant::operator==(const Constant& other) const {
+  if (tensor == other.tensor) return true;
+  return is_small(*tensor) && tensor->type() == other.tensor->type() &&
+         tensor->shape() == other.tensor->shape() && bytes_of(*tensor) == bytes_of(*other.tensor);
+}
+
+std::span<Dim> dims_in(Op& op) {
+  if (auto* sizes = std::get_if<op::Sizes>(&op)) return sizes->elements;
+  if (auto* slice = std::get_if<op::Slice>(&op)) return {&slice->start, 1};
+  if (auto* wrap = std::get_if<op::WrapIndex>(&op)) return {&wrap->size, 1};
+  return {};
+}
+
+// Only the attributes that can tell many nodes of the same inputs apart need to count.
+std::size_t hash_of(const Op& op) {
+  std::size_t hash = op.index();
+  std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (requires { kind.index; }) hash = mix(hash, kind.index);
+        if constexpr (requires { kind.start; }) hash = mix(hash, kind.start.hash());
+        if constexpr (requires { kind.size; }) hash = mix(hash, kind.size.hash());
+        if constexpr (requires { kind.tensor; }) {
+          hash = mix(hash, is_small(*kind.tensor) ? std::hash<std::string_view>()(bytes_of(*kind.tensor))
+                                                  : std::hash<TensorPointer>()(kind.tensor));
+        }
+        if constexpr (requires { kind.elements; }) {
+          for (const Dim& element : kind.elements) hash = mix(hash, element.hash());
+        }
+        if constexpr (requires { kind.expression; }) {
+          for (const Expression::Entry& entry : kind.expression.entries()) {
+            hash = mix(mix(hash, entry.bits), static_cast<std::size_t>(entry.op));
+          }
+        }
+      },
+      op);
+  return hash;
+}
+
+std::string_view name_of(const Op& op) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"Input",     "Constant", "Sizes",   "Iota",    "Reshape",   "Transpose", "Slice",    "Broadcast",
+       "Concat",    "Apply",    "Reduce",  "Softmax", "Normalize", "MatMul",    "Gather",   "Scatter",
+       "WrapIndex", "TopK",     "Compact", "Bind",    "Map",       "Dense",     "Attention"});
+  static_assert(kNames.size() == std::variant_size_v<Op>);
+  return kNames[op.index()];
+}
+
+Values live_nodes(const Graph& graph) {
+  std::vector<bool> needed(graph.nodes.size());
+  for (const Value output : graph.outputs) needed[output->id] = true;
+  Values live;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!needed[node->id] && !node->is<op::Bind>()) continue;
+    live.push_back(&*node);
+    for (const Value input : node->inputs) needed[input->id] = true;
+  }
+  std::ranges::reverse(live);
+  return live;
+}
+
+std::vector<int> count_uses(const Graph& graph, const Values& live) {
+  std::vector<int> uses(graph.nodes.size());
+  for (const Value output : graph.outputs) ++uses[output->id];
+  for (const Value node : live) {
+    for (const Value input : node->inputs) ++uses[input->id];
+  }
+  return uses;
+}
+
+std::ostream& operator<<(std::ostream& stream, const Graph& graph) {
+  for (const Value node : live_nodes(graph)) {
+    stream << '%' << node->id << " = " << name_of(node->op);
+    print_attributes(stream, node->op);
+    for (const Value input : node->inputs) stream << " %" << input->id;
+    stream << " : " << node->type << graph.symbols.simplify(node->shape) << '\n';
+  }
+  stream << "return";
+  for (const Value output : graph.outputs) stream << " %" << output->id;
+  return stream << '\n';
+}
+
+}  // namespace kaon::graph
