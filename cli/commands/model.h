@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "kaon/session.h"
+#include "support/console.h"
+
+namespace kaon::cli {
+
+// The options of every command that loads a model.
+struct ModelOptions {
+  SessionOptions session;
+  bool verbose = false;
+};
+
+struct LoadedModel {
+  Session session;
+  double load_seconds;
+};
+
+// The library's warnings go to `console`, and so do its other messages if the options are verbose.
+LoadedModel load_model(const std::filesystem::path& path, const ModelOptions& options, Console& console);
+
+}  // namespace kaon::cli

@@ -1,0 +1,86 @@
+#include "data/agreement.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/elements.h"
+
+namespace kaon::cli {
+namespace {
+
+// Wide enough for the square of any double.
+using Sum = long double;
+
+constexpr Sum kLeastScale = 0.01L;
+
+std::string format_index(std::size_t position, const Shape& shape) {
+  std::string index;
+  for (std::size_t axis = shape.rank(); axis-- > 0;) {
+    const auto size = static_cast<std::size_t>(shape[axis]);
+    index = fmt::format("{}{}{}", position % size, index.empty() ? "" : ", ", index);
+    position /= size;
+  }
+  return fmt::format("[{}]", index);
+}
+
+template <class Number>
+bool must_be_equal(Number actual, Number expected) {
+  return std::is_integral_v<Number> || !std::isfinite(actual) || !std::isfinite(expected);
+}
+
+template <class T>
+Difference compare_elements(std::span<const T> actual, std::span<const T> expected, const Shape& shape) {
+  Difference difference;
+  Sum squared_error = 0;
+  Sum squared_expected = 0;
+  std::size_t finite = 0;
+  std::size_t unequal = 0;
+  std::size_t first_unequal = 0;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    const auto ours = widen(actual[i]);
+    const auto theirs = widen(expected[i]);
+    if (!must_be_equal(ours, theirs)) {
+      const Sum error = static_cast<Sum>(ours) - static_cast<Sum>(theirs);
+      squared_error += error * error;
+      squared_expected += static_cast<Sum>(theirs) * static_cast<Sum>(theirs);
+      difference.largest = std::max(difference.largest, static_cast<double>(std::abs(error)));
+      ++finite;
+    } else if (ours != theirs && !(std::isnan(ours) && std::isnan(theirs))) {
+      if (unequal++ == 0) first_unequal = i;
+    }
+  }
+  if (finite > 0) {
+    const auto rms = [&](Sum squares) { return std::sqrt(squares / static_cast<Sum>(finite)); };
+    difference.error = static_cast<double>(rms(squared_error) / std::max(rms(squared_expected), kLeastScale));
+  }
+  if (unequal > 0) {
+    difference.fault = fmt::format("{} at {}, expected {} ({} of {} elements)", widen(actual[first_unequal]),
+                                   format_index(first_unequal, shape), widen(expected[first_unequal]),
+                                   unequal, actual.size());
+  }
+  return difference;
+}
+
+}  // namespace
+
+Difference compare(const TensorView& actual, const TensorView& expected) {
+  if (actual.type() != expected.type() || actual.shape() != expected.shape()) {
+    return {.fault = fmt::format("{} {}, expected {} {}", name_of(actual.type()), to_string(actual.shape()),
+                                 name_of(expected.type()), to_string(expected.shape()))};
+  }
+  return visit_type(actual.type(), [&]<class T>(T) {
+    return compare_elements(actual.values<T>(), expected.values<T>(), actual.shape());
+  });
+}
+
+double default_tolerance(DataType lowest_precision) {
+  switch (size_of(lowest_precision)) {
+    case 1: return 3e-2;
+    case 2: return 1e-2;
+    default: return 1e-4;
+  }
+}
+
+}  // namespace kaon::cli

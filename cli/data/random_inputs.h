@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/input_files.h"
+
+namespace kaon::cli {
+
+struct RandomOptions {
+  std::vector<std::string> sizes;   // AXIS=N
+  std::vector<std::string> shapes;  // INPUT=2,3 or INPUT=2x3
+  std::vector<std::string> ranges;  // INPUT=LOW:HIGH or INPUT=VALUE
+  std::uint64_t seed = 0;
+};
+
+// Fills the empty slots with uniform values. A named axis takes its size from the options, or else
+// from another input that has it; one that gets none has size 1.
+void fill_random_inputs(std::span<const TensorInfo> inputs, const RandomOptions& options, InputSlots& slots,
+                        Console& console);
+
+}  // namespace kaon::cli

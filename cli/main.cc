@@ -1,0 +1,192 @@
+// The command line. This is the only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <csignal>
+#include <functional>
+#include <memory>
+
+#include "commands/bench.h"
+#include "commands/check.h"
+#include "commands/run.h"
+#include "support/text.h"
+
+namespace kaon::cli {
+namespace {
+
+// The command that was chosen, with its options.
+using Action = std::function<ExitCode(Console&)>;
+
+template <class Options>
+struct Command {
+  CLI::App& app;
+  Options& options;
+};
+
+template <class Options>
+Command<Options> add_command(CLI::App& parent, const std::string& name, const std::string& purpose,
+                             ExitCode (*function)(const Options&, Console&), Action& action) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* app = parent.add_subcommand(name, purpose);
+  app->callback([=, &action] { action = [=](Console& console) { return function(*options, console); }; });
+  return {*app, *options};
+}
+
+// CLI11's own checks let NaN through, and its unsigned numbers wrap around.
+template <class Number>
+CLI::Validator at_least(Number least) {
+  const auto complain = [least](const std::string& text) {
+    const std::optional<Number> value = parse_number<Number>(text);
+    if (value && std::isfinite(*value) && *value >= least) return std::string();
+    return fmt::format("'{}' is not a {}number of {} or more", text,
+                       std::is_integral_v<Number> ? "whole " : "", least);
+  };
+  return {complain, ""};
+}
+
+// An option that takes one value each time it is given.
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name, const std::string& form,
+                            std::vector<std::string>& values, const std::string& purpose) {
+  return app.add_option(name, values, purpose)->type_name(form)->allow_extra_args(false);
+}
+
+void add_model_options(CLI::App& app, ModelOptions& options) {
+  const std::string group = "ENGINE";
+  SessionOptions& session = options.session;
+  app.add_option("--device", session.device, "Where to run [cpu]")->type_name("NAME")->group(group);
+  app.add_option("--threads", session.threads, "The most threads for one call [1]")
+      ->type_name("N")
+      ->check(at_least(1))
+      ->group(group);
+  app.add_option("--isa", session.isa, "Use at most avx512, avx2, neon or scalar [KAON_ISA, or the best]")
+      ->type_name("NAME")
+      ->group(group);
+  app.add_flag_callback(
+         "--no-rewrite", [&session] { session.rewrite = false; }, "Run the graph without optimising it")
+      ->group(group);
+  app.add_flag("-v,--verbose", options.verbose, "Show the library's messages")->group(group);
+}
+
+void add_cases(CLI::App& app, std::vector<std::filesystem::path>& cases) {
+  app.add_option("CASE", cases, "A folder with model.onnx and test_data_set_0/, or a folder of such folders")
+      ->type_name("")
+      ->required();
+}
+
+void add_run(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "run", "Run a model once, on files or random values", run, action);
+  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
+  app.add_option("INPUT", options.inputs, "NAME=FILE, a .npy, .npz or .pb file, or a test case's data folder")
+      ->type_name("");
+  add_repeatable(app, "-o,--output", "PATH", options.outputs,
+                 "Write the outputs to a .npz, .npy or .pb file or to a folder; NAME=FILE writes one");
+  app.add_option("--format", options.folder_format, "The format of the files in an output folder [npy]")
+      ->type_name("")
+      ->check(CLI::IsMember({"npy", "pb"}));
+
+  const std::string group = "RANDOM INPUTS";
+  RandomOptions& values = options.values;
+  app.add_flag("--random", options.random, "Draw the inputs that no file gives")->group(group);
+  add_repeatable(app, "--size", "AXIS=N", values.sizes, "The size of a named axis [1]")->group(group);
+  add_repeatable(app, "--shape", "INPUT=2,3", values.shapes, "The whole shape of an input")->group(group);
+  add_repeatable(app, "--range", "INPUT=LOW:HIGH", values.ranges,
+                 "Its values, HIGH excluded, or one value [-1:1 for floats, 0:2 for integers]")
+      ->group(group);
+  app.add_option("--seed", values.seed, "The seed [0]")
+      ->type_name("N")
+      ->check(at_least(std::uint64_t{0}))
+      ->group(group);
+  add_model_options(app, options.common);
+  app.footer(R"(EXAMPLES:
+  kaon run model.onnx event.npz -o scores.npz
+  kaon run model.onnx points=p.npy mask=m.npy -o results/
+  kaon run model.onnx --size particles=5120 --range mask=1)");
+}
+
+void add_check(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "check", "Compare outputs with those in ONNX test cases", check, action);
+  add_cases(app, options.cases);
+  app.add_option("--tolerance", options.tolerance,
+                 "The largest error allowed [1e-4; 16-bit floats 1e-2; int8 3e-2]")
+      ->type_name("X")
+      ->check(at_least(0.0));
+  add_model_options(app, options.common);
+  app.footer(R"(The error is rms(ours - expected) / max(rms(expected), 0.01).
+Types, shapes, integers, NaNs and infinities must match exactly.
+
+EXAMPLES:
+  kaon check cases/
+  kaon check cases/tagger --isa avx2 --tolerance 1e-5)");
+}
+
+void add_bench(CLI::App& parent, Action& action) {
+  const auto [app, options] = add_command(parent, "bench", "Time models on ONNX test cases", bench, action);
+  add_cases(app, options.cases);
+  CLI::Option* seconds = app.add_option("--seconds", options.seconds, "How long to time each case [1]");
+  seconds->type_name("X")->check(at_least(0.0));
+  app.add_option("--passes", options.passes, "Time this many passes instead")
+      ->type_name("N")
+      ->check(at_least(std::size_t{1}))
+      ->excludes(seconds);
+  app.add_flag("--json", options.json, "Print JSON instead of a table");
+  add_model_options(app, options.common);
+  app.footer(R"(A pass calls the model on each data set of a case. The median pass is reported.
+
+EXAMPLES:
+  kaon bench cases/
+  taskset -c 0 kaon bench cases/tagger --seconds 5 --json)");
+}
+
+ExitCode parse_and_run(int argc, char** argv, Console& console) {
+  CLI::App app("Kaon runs ONNX models.", "kaon");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.set_version_flag("--version", fmt::format("kaon {}", version()));
+  app.require_subcommand(0, 1);
+  Action action;
+  add_run(app, action);
+  add_check(app, action);
+  add_bench(app, action);
+  app.footer(R"(EXAMPLES:
+  kaon run model.onnx event.npz -o scores.npz
+  kaon check cases/
+  kaon bench --help
+
+EXIT STATUS:
+  0 success              1 outputs differ   2 wrong options or inputs
+  3 file error           4 invalid model    5 unsupported
+  6 out of memory        7 internal error)");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return ExitCode::Success;
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    fail(ErrorCode::InvalidArgument, "{} (see kaon {}--help)", error.what(),
+         chosen.empty() ? "" : chosen[0]->get_name() + ' ');
+  }
+  if (!action) {
+    std::cerr << app.help();
+    return ExitCode::Usage;
+  }
+  return action(console);
+}
+
+}  // namespace
+}  // namespace kaon::cli
+
+int main(int argc, char** argv) {
+  using namespace kaon::cli;
+  // Past a limit on file size, a write then fails and is cleaned up, instead of ending the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  Console console(stdout, stderr);
+  try {
+    return static_cast<int>(parse_and_run(argc, argv, console));
+  } catch (const std::exception& error) {
+    const Failure failure = describe(error);
+    console.note("error: " + failure.message);
+    return static_cast<int>(failure.code);
+  }
+}
