@@ -77,6 +77,8 @@ Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
 }
 
 Value Builder::rebuild(Value node, Values inputs) {
+  // Known sizes can turn a node into a constant, which is then computed with no run to test its requirements.
+  if (!std::exchange(verified_, true)) graph_.symbols.verify();
   const auto build = [&] {
     if (const auto* op = node->as<op::Sizes>()) return sizes_as(op->elements, node->shape, node->type);
     if (node->is<op::Iota>()) return iota(node->shape[0]);

@@ -152,6 +152,7 @@ class Builder {
   std::unordered_map<Value, TensorPointer> evaluated_;
   std::unordered_map<Value, Dims> bound_;
   int descents_ = 0;
+  bool verified_ = false;
 };
 
 }  // namespace kaon::graph

@@ -116,15 +116,8 @@ Value Builder::fold_slice(Value x, const op::Slice& slice, const Dims& shape) {
   if (!slice.start.is_constant() || !is_small(shape)) return nullptr;
   const std::optional<Dims> source = elements_at_hand(x);
   if (!source) return nullptr;
-  const std::int64_t start = slice.start.constant_term();
-  if (const std::int64_t count = shape[slice.axis].constant_term(); count > 0) {
-    // Substitutions can show that a slice does not fit before the requirement that says so is tested.
-    for (const std::int64_t index : {start, start + (count - 1) * slice.step}) {
-      if (index < 0 || index >= x->shape[slice.axis].constant_term()) return nullptr;
-    }
-  }
   Strides strides = strides_of(x->shape);
-  const std::int64_t offset = start * strides[slice.axis];
+  const std::int64_t offset = slice.start.constant_term() * strides[slice.axis];
   strides[slice.axis] *= slice.step;
   return sizes_as(read_strided(*source, shape, strides, offset), shape, x->type);
 }

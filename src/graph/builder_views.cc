@@ -30,6 +30,16 @@ std::int64_t multiply_steps(std::int64_t a, std::int64_t b) {
   return std::clamp(step, -kMaxAxisSize, kMaxAxisSize);
 }
 
+// A slice of constant bounds may be read at load, before any requirement is tested.
+void check_within(const op::Slice& slice, const Dim& count, const Dim& length) {
+  if (!slice.start.is_constant() || !length.is_constant() || count.constant().value_or(0) <= 0) return;
+  for (const Dim& index : {slice.start, slice.start + (count - 1) * slice.step}) {
+    if (index.constant_term() < 0 || index.constant_term() >= length.constant_term()) {
+      invalid_model("a slice reaches index ", index, " of an axis of size ", length);
+    }
+  }
+}
+
 }  // namespace
 
 Value Builder::reshape(Value x, Dims shape) {
@@ -149,6 +159,7 @@ Value Builder::slice(Value x, int axis, const Dim& start, const Dim& count, std:
   if (shape[axis] == 0) part.start = 0;
   if (shape[axis] == 0 || shape[axis] == 1) part.step = 1;
   if (part.start == 0 && part.step == 1 && length == shape[axis]) return x;
+  check_within(part, shape[axis], length);
   if (const Value folded = fold_slice(x, part, shape)) return folded;
 
   if (const Descent descent(*this); descent.allowed()) {

@@ -22,10 +22,12 @@ bool always_holds(const Requirement& requirement) {
   return given == expected || (kind == Kind::Broadcastable && given == 1);
 }
 
-bool never_holds(const Requirement& requirement) {
+void check_possible(const Requirement& requirement) {
   const auto& [kind, given, expected, subject, wording] = requirement;
-  if (kind == Kind::AtMost) return known_less(expected, given);
-  return known_different(given, expected) && (kind == Kind::Equal || known_different(given, 1));
+  const bool never_holds = kind == Kind::AtMost ? known_less(expected, given)
+                                                : known_different(given, expected) &&
+                                                      (kind == Kind::Equal || known_different(given, 1));
+  if (never_holds) invalid_model(describe_violation(requirement, text(given), text(expected)));
 }
 
 bool implies_equality(const Requirement& requirement) {
@@ -66,9 +68,15 @@ void Symbols::require(Requirement requirement) {
     next.given = simplify(next.given);
     next.expected = simplify(next.expected);
     if (always_holds(next)) continue;
-    if (never_holds(next)) invalid_model(describe_violation(next, text(next.given), text(next.expected)));
+    check_possible(next);
     store(next);
     if (implies_equality(next)) learn(next, pending);
+  }
+}
+
+void Symbols::verify() const {
+  for (const auto& [kind, given, expected, subject, wording] : requirements_) {
+    check_possible({kind, simplify(given), simplify(expected), subject, wording});
   }
 }
 

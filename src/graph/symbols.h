@@ -36,6 +36,8 @@ class Symbols {
 
   // Throws if it can never hold. Required equalities feed `simplify`.
   void require(Requirement requirement);
+  // Throws if later equalities have made an earlier requirement impossible.
+  void verify() const;
   const std::vector<Requirement>& requirements() const { return requirements_; }
   // Whether just this is required, of simplified sizes.
   bool is_required(Requirement::Kind kind, const Dim& given, const Dim& expected) const;

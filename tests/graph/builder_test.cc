@@ -115,6 +115,7 @@ TEST_F(Building, CertainMisfitsNameTheCause) {
          b.reshape(x, {-2, -3});
        },
        "axis 0 of the result is -2, expected at least 0"},
+      {[&] { b.slice(x, 1, 1, 2, 2); }, "a slice reaches index 3 of an axis of size 3"},
       {[&] { b.squeeze(x, 1); }, "squeezed axis 1 is 3, expected 1"},
       {[&] {
          b.transpose(x, {0, 0});
@@ -199,6 +200,13 @@ TEST_F(Building, RebuildingKeepsSymbolsAndOrigins) {
   EXPECT_EQ(text(copy), text(graph));
   EXPECT_EQ(copy.symbols.count(), 2);
   EXPECT_EQ(copy.outputs[0]->origin, origin);
+}
+
+TEST_F(Building, RebuildingRefusesRequirementsThatContradictEachOther) {
+  const Dim count = input({kAny})->shape[0];
+  graph.outputs = {b.top_k(b.iota(3), 0, count, true)};
+  b.require_equal(count, 5, "the count");
+  EXPECT_THAT([&] { rebuilt(graph); }, ThrowsMessage<Error>(HasSubstr("is 5, expected at most 3")));
 }
 
 TEST_F(Building, EvaluatesConstantsOnDemandAndOnce) {

@@ -153,7 +153,8 @@ std::vector<Array> interpret(const Graph& graph, const std::vector<Array>& input
   Run run{graph, inputs, symbols, std::vector<Array>(graph.nodes.size())};
   for (const Value node : live_nodes(graph)) {
     Array& result = run.arrays[node->id];
-    for (const Dim& size : graph.symbols.simplify(node->shape)) result.shape.push_back(value_of(size, symbols));
+    for (const Dim& size : graph.symbols.simplify(node->shape))
+      result.shape.push_back(value_of(size, symbols));
     Integers index(result.shape.size());
     for (std::int64_t position = 0; position < count_of(result.shape); ++position) {
       result.values.push_back(run.compute(node, position, index));
