@@ -3,6 +3,8 @@ project(kaon VERSION 0.1.0 DESCRIPTION "ONNX inference engine for physics experi
 
 option(KAON_BUILD_CLI "Build the kaon command" ${PROJECT_IS_TOP_LEVEL})
 option(KAON_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(KAON_BUILD_PYTHON "Build the Python module" OFF)
+option(KAON_BUNDLE_MINIZ "Install a private copy of a shared miniz with the command" ON)
 option(KAON_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
@@ -10,10 +12,16 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
-if(KAON_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(KAON_BUILD_CLI)
   add_subdirectory(cli)
+endif()
+if(KAON_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(KAON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/first_inference)
 endif()
+
+include(cmake/install.cmake)

@@ -1,23 +1,63 @@
-function(kaon_header_library name header)
-  find_path(KAON_${name}_INCLUDE_DIR ${header} REQUIRED)
+# The libraries that Kaon is built with. None is needed to use an installed Kaon.
+include(${CMAKE_CURRENT_LIST_DIR}/obtain.cmake)
+
+# Defines kaon::<name> as the headers of a package, without the library that it may come with.
+function(kaon_use_headers name package imported_target source_folder)
+  if(${package}_FOUND)
+    get_target_property(folders ${imported_target} INTERFACE_INCLUDE_DIRECTORIES)
+  else()
+    set(folders ${${package}_SOURCE}/${source_folder})
+  endif()
   add_library(kaon::${name} INTERFACE IMPORTED)
-  target_include_directories(kaon::${name} INTERFACE ${KAON_${name}_INCLUDE_DIR})
+  target_include_directories(kaon::${name} INTERFACE ${folders})
+endfunction()
+
+# Builds a package that came as sources, statically.
+function(kaon_build_if_source package)
+  if(NOT ${package}_FOUND)
+    set(BUILD_SHARED_LIBS OFF)
+    set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+    add_subdirectory(${${package}_SOURCE} ${PROJECT_BINARY_DIR}/_deps/${package} EXCLUDE_FROM_ALL SYSTEM)
+  endif()
 endfunction()
 
 find_package(Threads REQUIRED)
-kaon_header_library(highway hwy/highway.h)
-kaon_header_library(protozero protozero/pbf_reader.hpp)
+
+kaon_obtain(hwy VERSION 1.4 CONDA libhwy=1.4 GIT https://github.com/google/highway TAG 1.4.0)
+kaon_use_headers(highway hwy hwy::hwy .)
+
+kaon_obtain(protozero DEBIAN libprotozero-dev GIT https://github.com/mapbox/protozero TAG v1.7.1)
+kaon_use_headers(protozero protozero protozero::protozero include)
 
 if(KAON_BUILD_CLI)
-  kaon_header_library(cli11 CLI/CLI.hpp)
-  kaon_header_library(fmt fmt/format.h)
+  kaon_obtain(CLI11 VERSION 2.4 CONDA cli11=2.7 DEBIAN libcli11-dev
+              GIT https://github.com/CLIUtils/CLI11 TAG v2.7.2)
+  kaon_use_headers(cli11 CLI11 CLI11::CLI11 include)
+
+  kaon_obtain(fmt VERSION 10 CONDA fmt=12 GIT https://github.com/fmtlib/fmt TAG 12.2.0)
+  kaon_use_headers(fmt fmt fmt::fmt-header-only include)
   target_compile_definitions(kaon::fmt INTERFACE FMT_HEADER_ONLY)
-  kaon_header_library(json nlohmann/json.hpp)
-  find_package(miniz REQUIRED)
-  add_library(kaon::miniz ALIAS miniz::miniz)
+
+  kaon_obtain(nlohmann_json VERSION 3.11 CONDA nlohmann_json=3.12 DEBIAN nlohmann-json3-dev
+              GIT https://github.com/nlohmann/json TAG v3.12.0)
+  kaon_use_headers(json nlohmann_json nlohmann_json::nlohmann_json include)
+
+  kaon_obtain(miniz CONDA miniz=3.1 GIT https://github.com/richgel999/miniz TAG 3.1.1)
+  kaon_build_if_source(miniz)
+  add_library(kaon::miniz INTERFACE IMPORTED)
+  target_link_libraries(kaon::miniz INTERFACE $<IF:$<BOOL:${miniz_FOUND}>,miniz::miniz,miniz>)
 endif()
 
+# Not downloaded from conda-forge, whose builds would bring their own C++ runtime into the tests.
 if(KAON_BUILD_TESTS)
-  find_package(GTest REQUIRED)
-  find_package(rapidcheck REQUIRED)
+  kaon_obtain(GTest VERSION 1.12 DEBIAN libgtest-dev libgmock-dev
+              GIT https://github.com/google/googletest TAG v1.17.0)
+  kaon_build_if_source(GTest)
+
+  # RapidCheck has no releases; this is the commit that Debian ships.
+  kaon_obtain(rapidcheck DEBIAN librapidcheck-dev GIT https://github.com/emil-e/rapidcheck TAG 08b5058)
+  kaon_build_if_source(rapidcheck)
+  if(NOT rapidcheck_FOUND)
+    target_include_directories(rapidcheck INTERFACE $<BUILD_INTERFACE:${rapidcheck_SOURCE}/extras/gtest/include>)
+  endif()
 endif()

@@ -16,12 +16,13 @@ set(objects $<TARGET_OBJECTS:kaon_portable>)
 
 # Compiles kernels/simd for one instruction set. Highway is used as headers alone.
 function(kaon_add_isa name highway_target)
-  if(NOT simd_sources)
-    return()
-  endif()
   add_library(kaon_${name} OBJECT ${simd_sources})
   target_link_libraries(kaon_${name} PRIVATE kaon_internal kaon::highway)
   target_compile_definitions(kaon_${name} PRIVATE KAON_ISA=${name} ${highway_target} HWY_DISABLE_PCLMUL_AES)
+  # Tools such as clang-tidy need each source once.
+  if(NOT name MATCHES "avx512|neon")
+    set_target_properties(kaon_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
   set(objects ${objects} $<TARGET_OBJECTS:kaon_${name}> PARENT_SCOPE)
 endfunction()
 
@@ -41,3 +42,12 @@ add_library(kaon::kaon ALIAS kaon)
 target_link_libraries(kaon PRIVATE Threads::Threads)
 target_include_directories(kaon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(kaon PUBLIC cxx_std_20)
+target_link_options(kaon PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/kaon.map)
+set_target_properties(kaon PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The public API, linked statically: the command and the Python module then run from anywhere.
+add_library(kaon_embedded INTERFACE)
+add_library(kaon::embedded ALIAS kaon_embedded)
+target_include_directories(kaon_embedded INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(kaon_embedded INTERFACE $<LINK_ONLY:kaon_core>)

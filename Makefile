@@ -1,0 +1,61 @@
+# Every target does its own set-up: Python tools go into .venv, and missing C++ libraries into .deps.
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+BUILD := build/native
+BIN := $(CURDIR)/.venv/bin
+
+export PATH := $(BIN):$(PATH)
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+
+CXX_FILES = $(shell find include src cli python tests examples -name '*.cc' -o -name '*.h')
+
+# One CMake tree yields the installed wheel and the C++ tests, so the engine is compiled once.
+INSTALL = $(BIN)/pip install --verbose --no-build-isolation --no-deps . \
+	-Cbuild-dir=$(BUILD) -Ccmake.define.KAON_DEPS_DIR=$(CURDIR)/.deps
+
+.PHONY: demo test lint format test-aarch64 build clean
+
+demo: .venv/requirements-build.txt
+	$(INSTALL)
+	$(BIN)/python examples/particle_flow/make_model.py $(BUILD)/particle_flow.onnx
+	$(BIN)/python examples/particle_flow/run_events.py $(BUILD)/particle_flow.onnx
+
+build: .venv/requirements-build.txt .venv/requirements-dev.txt
+	$(INSTALL) -Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON
+
+test: build lint
+	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
+	KAON_BUILD_DIR=$(BUILD) $(BIN)/pytest
+
+# clang-tidy reads the compile commands of the build.
+lint: build
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	@echo clang-tidy; printf '%s\n' $(filter %.cc,$(CXX_FILES)) \
+		| xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy --quiet -p $(BUILD)
+
+format: .venv/requirements-dev.txt
+	@$(BIN)/clang-format -i $(CXX_FILES)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+test-aarch64: .venv/requirements-build.txt
+	command -v aarch64-linux-gnu-g++ && command -v qemu-aarch64 \
+		|| { apt-get update && apt-get install --yes g++-aarch64-linux-gnu qemu-user; }
+	$(BIN)/cmake -G Ninja -B build/aarch64 --toolchain $(CURDIR)/cmake/aarch64.cmake \
+		-DKAON_DEPS_DIR=$(CURDIR)/.deps -DKAON_BUILD_CLI=OFF -DKAON_WERROR=ON
+	$(BIN)/cmake --build build/aarch64
+	$(BIN)/ctest --test-dir build/aarch64 --output-on-failure --parallel $(JOBS)
+
+clean:
+	rm -rf build .deps .venv
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv --upgrade-deps .venv
+
+# The copy records what is installed.
+.venv/%.txt: %.txt .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet --requirement $<
+	cp $< $@

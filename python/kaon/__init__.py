@@ -1,0 +1,40 @@
+"""Kaon runs ONNX models, with the interface of onnxruntime.
+
+>>> session = kaon.InferenceSession("tagger.onnx")
+>>> [scores] = session.run(None, {"particles": particles})
+"""
+
+from kaon._error import Error
+from kaon._kaon import ErrorCode, __version__
+from kaon._options import (
+    ExecutionMode,
+    ExecutionOrder,
+    GraphOptimizationLevel,
+    RunOptions,
+    SessionOptions,
+    disable_telemetry_events,
+    get_all_providers,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
+from kaon._session import InferenceSession, ModelMetadata, NodeArg
+
+__all__ = [
+    "Error",
+    "ErrorCode",
+    "ExecutionMode",
+    "ExecutionOrder",
+    "GraphOptimizationLevel",
+    "InferenceSession",
+    "ModelMetadata",
+    "NodeArg",
+    "RunOptions",
+    "SessionOptions",
+    "__version__",
+    "disable_telemetry_events",
+    "get_all_providers",
+    "get_available_providers",
+    "get_device",
+    "set_default_logger_severity",
+]

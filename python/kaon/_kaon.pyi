@@ -1,0 +1,37 @@
+import enum
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+__version__: str
+
+class ErrorCode(enum.Enum):
+    IO = 0
+    INVALID_MODEL = 1
+    UNSUPPORTED = 2
+    INVALID_ARGUMENT = 3
+    OUT_OF_MEMORY = 4
+
+class Session:
+    def __init__(
+        self,
+        model: bytes | os.PathLike[str],
+        device: str,
+        threads: int,
+        isa: str,
+        rewrite: bool,
+        external_data_folder: str | os.PathLike[str],
+    ) -> None: ...
+    def run(
+        self,
+        output_names: Iterable[str] | None,
+        input_feed: Mapping[str, ArrayLike],
+        run_options: object = None,
+    ) -> list[NDArray[Any]]: ...
+    @property
+    def isa(self) -> str: ...
+    def _inputs(self) -> list[tuple[str, str, list[int | str | None]]]: ...
+    def _outputs(self) -> list[tuple[str, str, list[int | str | None]]]: ...
+    def _metadata(self) -> dict[str, Any]: ...

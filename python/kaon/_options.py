@@ -1,0 +1,109 @@
+"""onnxruntime's option types and module functions, so that its scripts run with one import changed."""
+
+import enum
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+CPU_PROVIDER = "CPUExecutionProvider"
+
+logger = logging.getLogger("kaon")
+
+
+class GraphOptimizationLevel(enum.IntEnum):
+    ORT_DISABLE_ALL = 0
+    ORT_ENABLE_BASIC = 1
+    ORT_ENABLE_EXTENDED = 2
+    ORT_ENABLE_LAYOUT = 3
+    ORT_ENABLE_ALL = 99
+
+
+class ExecutionMode(enum.IntEnum):
+    ORT_SEQUENTIAL = 0
+    ORT_PARALLEL = 1
+
+
+class ExecutionOrder(enum.IntEnum):
+    DEFAULT = 0
+    PRIORITY_BASED = 1
+    MEMORY_EFFICIENT = 2
+
+
+@dataclass(slots=True)
+class SessionOptions:
+    """Only `intra_op_num_threads` has an effect: the rest tune parts of onnxruntime that Kaon lacks."""
+
+    intra_op_num_threads: int = 0
+    inter_op_num_threads: int = 0
+    graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
+    execution_mode: ExecutionMode = ExecutionMode.ORT_SEQUENTIAL
+    execution_order: ExecutionOrder = ExecutionOrder.DEFAULT
+    enable_cpu_mem_arena: bool = True
+    enable_mem_pattern: bool = True
+    enable_mem_reuse: bool = True
+    enable_profiling: bool = False
+    profile_file_prefix: str = "onnxruntime_profile_"
+    optimized_model_filepath: str = ""
+    use_deterministic_compute: bool = False
+    use_per_session_threads: bool = True
+    logid: str = ""
+    log_severity_level: int = -1
+    log_verbosity_level: int = 0
+    _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+
+    def add_session_config_entry(self, key: str, value: str) -> None:
+        self._entries[key] = value
+
+    def get_session_config_entry(self, key: str) -> str:
+        return self._entries[key]
+
+
+@dataclass(slots=True)
+class RunOptions:
+    """Accepted by `run`, with no effect."""
+
+    logid: str = ""
+    log_severity_level: int = -1
+    log_verbosity_level: int = 0
+    only_execute_path_to_fetches: bool = False
+    _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+
+    def add_run_config_entry(self, key: str, value: str) -> None:
+        self._entries[key] = value
+
+    def get_run_config_entry(self, key: str) -> str:
+        return self._entries[key]
+
+
+def get_available_providers() -> list[str]:
+    return [CPU_PROVIDER]
+
+
+get_all_providers = get_available_providers
+
+
+def get_device() -> str:
+    return "CPU"
+
+
+def set_default_logger_severity(severity: int) -> None:
+    """Sets the level of the logger "kaon" on onnxruntime's scale, from 0 (verbose) to 4 (fatal)."""
+    logger.setLevel(logging.DEBUG + 10 * severity)
+
+
+def disable_telemetry_events() -> None:
+    """Kaon has no telemetry, so there is nothing to turn off."""
+
+
+def warn_of_unmet_providers(providers: Any) -> None:
+    """Takes onnxruntime's forms: names, or pairs of a name and its options."""
+    for provider in [providers] if isinstance(providers, str) else providers or []:
+        name = provider if isinstance(provider, str) else provider[0]
+        if name not in get_available_providers():
+            logger.warning("%s is not available; the model runs on the CPU", name)
+
+
+def warn_of_unwritten_files(options: SessionOptions) -> None:
+    for option in ("enable_profiling", "optimized_model_filepath"):
+        if getattr(options, option):
+            logger.warning("SessionOptions.%s is not supported; no file is written", option)

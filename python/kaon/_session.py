@@ -1,0 +1,162 @@
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
+
+from kaon import _kaon
+from kaon._error import Error
+from kaon._kaon import ErrorCode
+from kaon._options import (
+    CPU_PROVIDER,
+    SessionOptions,
+    warn_of_unmet_providers,
+    warn_of_unwritten_files,
+)
+
+# Where ONNX's name for an element type is not NumPy's.
+_ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
+
+
+class _ModelProto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+_Model = str | os.PathLike[str] | bytes | bytearray | memoryview | _ModelProto
+_Providers = Sequence[str | tuple[str, Mapping[str, Any]]] | None
+_ProviderOptions = Sequence[Mapping[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class NodeArg:
+    """An input or an output. An axis is a size, the name of a size that varies, or None."""
+
+    name: str
+    type: str
+    shape: list[int | str | None]
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    producer_name: str
+    producer_version: str
+    domain: str
+    description: str
+    graph_name: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+
+
+class InferenceSession(_kaon.Session):
+    """A loaded model. Any number of threads may call `run` at once, and they share the weights.
+
+    Args:
+        path_or_bytes: An ONNX file's path, its content, or an `onnx.ModelProto`.
+        sess_options: Kaon's or onnxruntime's `SessionOptions`.
+        providers: As in onnxruntime. One that is not available is logged and passed over.
+        provider_options: As in onnxruntime. The CPU provider has none.
+        device: Where the model runs.
+        threads: The most threads that one call may use. Without it, `sess_options.intra_op_num_threads`
+            if that is set, else one.
+        isa: Caps the instruction set: "avx512", "avx2", "neon" or "scalar". Without it, `KAON_ISA` does.
+        rewrite: False runs the graph without optimisation, to narrow down a fault.
+        external_data_folder: Where a model that is not given by path finds its external data.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: _Model,
+        sess_options: SessionOptions | None = None,
+        providers: _Providers = None,
+        provider_options: _ProviderOptions = None,
+        *,
+        device: str = "cpu",
+        threads: int | None = None,
+        isa: str | None = None,
+        rewrite: bool = True,
+        external_data_folder: str | os.PathLike[str] | None = None,
+    ) -> None:
+        options = SessionOptions() if sess_options is None else sess_options
+        if not hasattr(options, "intra_op_num_threads"):
+            raise Error(f"sess_options must be a SessionOptions, not {type(options).__name__}")
+        warn_of_unwritten_files(options)
+        warn_of_unmet_providers(providers)
+
+        model = _path_or_bytes(path_or_bytes)
+        self._options = options
+        self._settings: dict[str, Any] = {
+            "device": device,
+            "threads": max(options.intra_op_num_threads, 1) if threads is None else threads,
+            "isa": isa or "",
+            "rewrite": rewrite,
+            "external_data_folder": Path(external_data_folder).absolute() if external_data_folder else "",
+        }
+        super().__init__(model, **self._settings)
+        self._source = _File.at(model) if isinstance(model, Path) else model
+
+    def get_inputs(self) -> list[NodeArg]:
+        return [_node_arg(*described) for described in self._inputs()]
+
+    def get_outputs(self) -> list[NodeArg]:
+        return [_node_arg(*described) for described in self._outputs()]
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """Always empty: weights are packed when the model loads."""
+        return []
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return ModelMetadata(**self._metadata())
+
+    def get_session_options(self) -> SessionOptions:
+        return self._options
+
+    def get_providers(self) -> list[str]:
+        return [CPU_PROVIDER]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {provider: {} for provider in self.get_providers()}
+
+    def set_providers(self, providers: _Providers = None, provider_options: _ProviderOptions = None) -> None:
+        warn_of_unmet_providers(providers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle carries the model file's content, so it loads on a machine that lacks the file."""
+        load = partial(InferenceSession, **self._settings)
+        if isinstance(self._source, _File):
+            return partial(load, external_data_folder=self._source.path.parent), (self._source.read(),)
+        return load, (self._source,)
+
+
+@dataclass(frozen=True)
+class _File:
+    """A model file as it was when a session loaded it."""
+
+    path: Path
+    size: int
+    modified_ns: int
+
+    @classmethod
+    def at(cls, path: Path) -> "_File":
+        status = path.stat()
+        return cls(path.absolute(), status.st_size, status.st_mtime_ns)
+
+    def read(self) -> bytes:
+        if not self.path.is_file() or _File.at(self.path) != self:
+            raise Error(f"cannot pickle the session: {self.path} changed after it was loaded", ErrorCode.IO)
+        return self.path.read_bytes()
+
+
+def _path_or_bytes(model: _Model) -> Path | bytes:
+    if isinstance(model, str | os.PathLike):
+        return Path(model)
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model)
+    if hasattr(model, "SerializeToString"):
+        return model.SerializeToString()
+    raise Error(f"a model must be a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
+
+
+def _node_arg(name: str, dtype: str, shape: list[int | str | None]) -> NodeArg:
+    return NodeArg(name, f"tensor({_ONNX_TYPE_NAMES.get(dtype, dtype)})", shape)
