@@ -1,0 +1,1 @@
+"""Times Kaon beside ONNX Runtime and OpenVINO on ONNX test-case folders."""

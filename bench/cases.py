@@ -1,0 +1,78 @@
+"""ONNX test-case folders: model.onnx beside test_data_set_K/{input,output}_I.pb."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Feed = dict[str, Array]
+
+# Outputs nearer to zero than this are held to an absolute error.
+SMALLEST_SCALE = 0.01
+
+
+@dataclass
+class Event:
+    feed: Feed
+    expected: list[Array]
+
+
+@dataclass
+class Case:
+    name: str
+    model: Path
+    events: list[Event]
+
+
+def is_case(folder: Path) -> bool:
+    return (folder / "model.onnx").is_file() and any(folder.glob("test_data_set_*"))
+
+
+def read_case(folder: Path) -> Case:
+    model = folder / "model.onnx"
+    graph = onnx.load(model, load_external_data=False).graph
+    weights = {tensor.name for tensor in graph.initializer}
+    names = [value.name for value in graph.input if value.name not in weights]
+    events = [
+        Event(dict(zip(names, _tensors(data_set, "input"), strict=True)), _tensors(data_set, "output"))
+        for data_set in _numbered(folder, "test_data_set_*")
+    ]
+    return Case(folder.resolve().name, model, events)
+
+
+def relative_error(actual: list[Array], expected: list[Array]) -> float:
+    """The worst output's rms error over its rms. Infinite if a shape, a type or an integer differs."""
+    if len(actual) != len(expected):
+        return math.inf
+    return max(map(_output_error, actual, expected), default=0.0)
+
+
+def _output_error(actual: Array, expected: Array) -> float:
+    if actual.shape != expected.shape or actual.dtype != expected.dtype:
+        return math.inf
+    if expected.dtype.kind in "biu":
+        return 0.0 if np.array_equal(actual, expected) else math.inf
+    actual, expected = actual.astype(np.float64), expected.astype(np.float64)
+    finite = np.isfinite(actual) & np.isfinite(expected)
+    if not np.array_equal(actual[~finite], expected[~finite], equal_nan=True):
+        return math.inf
+    return _rms(actual[finite] - expected[finite]) / max(_rms(expected[finite]), SMALLEST_SCALE)
+
+
+def _rms(values: Array) -> float:
+    return math.sqrt(np.mean(values**2)) if values.size else 0.0
+
+
+def _numbered(folder: Path, pattern: str) -> list[Path]:
+    return sorted(folder.glob(pattern), key=lambda path: int(path.stem.rpartition("_")[2]))
+
+
+def _tensors(data_set: Path, kind: str) -> list[Array]:
+    # Copied into writable memory of their own, which OpenVINO needs to read an input in place.
+    files = _numbered(data_set, f"{kind}_*.pb")
+    return [onnx.numpy_helper.to_array(onnx.load_tensor(file)).copy() for file in files]
