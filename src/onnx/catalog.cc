@@ -1,0 +1,118 @@
+#include "onnx/catalog.h"
+
+#include <algorithm>
+#include <climits>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "base/fail.h"
+
+namespace kaon::onnx {
+namespace {
+
+// Visits every node that the main graph can reach, and each function once.
+class Survey {
+ public:
+  explicit Survey(const Catalog& catalog) : catalog_(catalog) {}
+
+  // Returns the number of nodes with all functions written out.
+  std::int64_t visit(std::span<const proto::Node> nodes, const proto::Function* within, int nesting) {
+    std::int64_t count = 0;
+    check_expansion(count, nesting);
+    for (const proto::Node& node : nodes) {
+      count += 1 + visit_subgraphs(node.attributes, within, nesting);
+      const Catalog::Meaning meaning = catalog_.resolve(node, within);
+      if (meaning.function != nullptr) {
+        count += visit_function(*meaning.function, nesting);
+      } else if (meaning.entry == nullptr) {
+        missing_.insert(name_of_missing(node, meaning.version));
+      }
+      check_expansion(count, nesting);
+    }
+    return count;
+  }
+
+  const std::set<std::string>& missing() const { return missing_; }
+
+ private:
+  static std::string name_of_missing(const proto::Node& node, int version) {
+    const std::string name = text(node.domain, node.domain.empty() ? "" : ".", node.op_type);
+    const bool is_too_old = find_operator(node.domain, node.op_type, INT_MAX) != nullptr;
+    return is_too_old ? text(name, " in opset ", version) : name;
+  }
+
+  std::int64_t visit_subgraphs(std::span<const proto::Attribute> attributes, const proto::Function* within,
+                               int nesting) {
+    std::int64_t count = 0;
+    for (const proto::Attribute& attribute : attributes) {
+      for (const proto::Graph& graph : attribute.graphs) count += visit(graph.nodes, within, nesting + 1);
+    }
+    return count;
+  }
+
+  std::int64_t visit_function(const proto::Function& function, int nesting) {
+    const auto [entry, is_new] = sizes_.try_emplace(&function);
+    std::optional<std::int64_t>& size = entry->second;
+    if (is_new) {
+      size = visit(function.nodes, &function, nesting + 1) +
+             visit_subgraphs(function.defaults, &function, nesting);
+    }
+    if (!size) invalid_model("the function '", function.name, "' calls itself");
+    return *size;
+  }
+
+  const Catalog& catalog_;
+  std::unordered_map<const proto::Function*, std::optional<std::int64_t>> sizes_;  // empty during the visit
+  std::set<std::string> missing_;
+};
+
+}  // namespace
+
+void check_expansion(std::int64_t nodes, int nesting) {
+  if (nodes > kMaxExpandedNodes) unsupported("the model expands to more than ", kMaxExpandedNodes, " nodes");
+  if (nesting > kMaxExpandedNesting) {
+    unsupported("the model nests functions and graphs more than ", kMaxExpandedNesting, " deep");
+  }
+}
+
+Catalog::Catalog(const proto::Model& model) : model_(model) {
+  const auto import = [&](const proto::Function* within, std::span<const proto::Opset> opsets) {
+    for (const proto::Opset& opset : opsets) {
+      int& version = versions_[{within, opset.domain}];
+      version = static_cast<int>(std::clamp<std::int64_t>(opset.version, version, INT_MAX));
+    }
+  };
+  import(nullptr, model.opsets);
+  for (const proto::Function& function : model.functions) {
+    functions_[{function.domain, function.name, function.overload}] = &function;
+    import(&function, function.opsets);
+  }
+}
+
+int Catalog::version_of(std::string_view domain, const proto::Function* within) const {
+  if (const auto found = versions_.find({within, domain}); found != versions_.end()) return found->second;
+  return within != nullptr ? version_of(domain, nullptr) : kLatestOpset;
+}
+
+Catalog::Meaning Catalog::resolve(const proto::Node& node, const proto::Function* within) const {
+  Meaning meaning;
+  meaning.version = version_of(node.domain, within);
+  meaning.entry = find_operator(node.domain, node.op_type, meaning.version);
+  if (meaning.entry != nullptr) return meaning;
+  const auto found = functions_.find({node.domain, node.op_type, node.overload});
+  if (found != functions_.end()) meaning.function = found->second;
+  return meaning;
+}
+
+void Catalog::check_model() const {
+  Survey survey(*this);
+  survey.visit(model_.graph.nodes, nullptr, 0);
+  if (survey.missing().empty()) return;
+  std::string names;
+  for (const std::string& name : survey.missing()) names += (names.empty() ? "" : ", ") + name;
+  unsupported(survey.missing().size() == 1 ? "unsupported operator: " : "unsupported operators: ", names);
+}
+
+}  // namespace kaon::onnx

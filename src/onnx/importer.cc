@@ -1,0 +1,105 @@
+#include "onnx/importer.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "base/type_traits.h"
+#include "onnx/error_context.h"
+#include "onnx/node_context.h"
+#include "onnx/node_order.h"
+#include "onnx/tensor_data.h"
+
+namespace kaon::onnx {
+namespace {
+
+template <class Source>
+Operand load_initializer(std::string_view name, const Source& source, ExternalData& external_data,
+                         graph::Builder& builder) {
+  try {
+    const auto load = [&] { return hold(builder, builder.constant(load_tensor(source, external_data))); };
+    return in_context(load, "initializer '", name, "'");
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Unsupported) throw;
+    return Unavailable{error};
+  }
+}
+
+}  // namespace
+
+Operands Importer::lower_graph(const proto::Graph& graph, Scope& scope) {
+  define_initializers(graph, scope);
+  lower_nodes(graph.nodes, scope);
+  Operands outputs;
+  for (const proto::ValueInfo& output : graph.outputs) {
+    outputs.push_back(in_context([&] { return scope.find(output.name); }, "output ", outputs.size()));
+  }
+  return outputs;
+}
+
+void Importer::note_precision(DataType type) {
+  using enum DataType;
+  constexpr std::array kCoarsestFirst = {Int8, BFloat16, Float16, Float32};
+  if (std::ranges::find(kCoarsestFirst, type) < std::ranges::find(kCoarsestFirst, lowest_precision_)) {
+    lowest_precision_ = type;
+  }
+}
+
+void Importer::define_initializers(const proto::Graph& graph, Scope& scope) {
+  const auto define = [&](std::string_view name, const auto& source) {
+    if (scope.defines(name)) return;
+    scope.define(name, load_initializer(name, source, external_data_, scope.builder()));
+  };
+  // Of two with one name the last counts, as in ONNX Runtime.
+  for (const auto& tensor : std::views::reverse(graph.initializers)) define(tensor.name, tensor);
+  for (const auto& tensor : graph.sparse_initializers) define(tensor.values.name, tensor);
+}
+
+void Importer::lower_nodes(std::span<const proto::Node> nodes, Scope& scope) {
+  // The catalog's own count cannot see graphs that are passed to functions.
+  nodes_lowered_ += std::ssize(nodes);
+  check_expansion(nodes_lowered_, nesting_);
+  ++nesting_;
+  for (const proto::Node* node : running_order(nodes)) {
+    const auto origin = std::make_shared<const std::string>(describe(*node));
+    in_context([&] { lower_node(*node, origin, scope); }, *origin);
+  }
+  --nesting_;
+}
+
+void Importer::lower_node(const proto::Node& node, const graph::Origin& origin, Scope& scope) {
+  scope.builder().set_origin(origin);
+  Operands inputs;
+  inputs.reserve(node.inputs.size());
+  for (const std::string_view name : node.inputs) inputs.push_back(scope.find(name));
+
+  const Catalog::Meaning meaning = catalog_.resolve(node, scope.function());
+  Operands outputs =
+      meaning.function != nullptr
+          ? call({meaning.function, &node, &scope}, std::move(inputs))
+          : NodeContext(*this, scope, node, origin, meaning.version, std::move(inputs)).lower(*meaning.entry);
+
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    if (const auto* tensor = std::get_if<TypedValue>(&outputs[i]); tensor && is_half(tensor->type)) {
+      note_precision(tensor->type);
+    }
+    scope.define(node.outputs[i], std::move(outputs[i]));
+  }
+}
+
+Operands Importer::call(const Scope::Call& call, Operands arguments) {
+  const proto::Function& function = *call.function;
+  if (arguments.size() > function.inputs.size() || call.node->outputs.size() > function.outputs.size()) {
+    invalid_model("the function has ", function.inputs.size(), " inputs and ", function.outputs.size(),
+                  " outputs, but the call has ", arguments.size(), " and ", call.node->outputs.size());
+  }
+  arguments.resize(function.inputs.size());
+  Scope body(call.caller->builder(), call);
+  for (std::size_t i = 0; i < arguments.size(); ++i) body.define(function.inputs[i], std::move(arguments[i]));
+  lower_nodes(function.nodes, body);
+  Operands outputs;
+  for (const std::string_view name : function.outputs) outputs.push_back(body.find(name));
+  return outputs;
+}
+
+}  // namespace kaon::onnx

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "onnx/catalog.h"
+#include "onnx/external_data.h"
+#include "onnx/scope.h"
+
+namespace kaon::onnx {
+
+// Walks a model's graphs and functions, and hands each node to its lowering.
+class Importer {
+ public:
+  Importer(const Catalog& catalog, const std::filesystem::path& data_folder)
+      : catalog_(catalog), external_data_(data_folder) {}
+
+  // `scope` holds the graph's inputs. Returns its outputs.
+  Operands lower_graph(const proto::Graph& graph, Scope& scope);
+
+  ExternalData& external_data() { return external_data_; }
+  // Records that the model computes in `type`.
+  void note_precision(DataType type);
+  DataType lowest_precision() const { return lowest_precision_; }
+
+ private:
+  void define_initializers(const proto::Graph& graph, Scope& scope);
+  void lower_nodes(std::span<const proto::Node> nodes, Scope& scope);
+  void lower_node(const proto::Node& node, const graph::Origin& origin, Scope& scope);
+  Operands call(const Scope::Call& call, Operands arguments);
+
+  const Catalog& catalog_;
+  ExternalData external_data_;
+  DataType lowest_precision_ = DataType::Float32;
+  std::int64_t nodes_lowered_ = 0;
+  int nesting_ = 0;
+};
+
+}  // namespace kaon::onnx

@@ -1,0 +1,29 @@
+// Each file of this folder defines one family of the operator table, and has one line here.
+#pragma once
+
+#include "onnx/operators.h"
+
+// clang-format off
+#define KAON_OPERATOR_FAMILIES(X) \
+  X(arithmetic_family)            \
+  X(activation_family)            \
+  X(source_family)                \
+  X(shape_family)                 \
+  X(slicing_family)               \
+  X(indexing_family)              \
+  X(reduction_family)             \
+  X(normalization_family)         \
+  X(product_family)               \
+  X(convolution_family)           \
+  X(attention_family)             \
+  X(transformer_family)           \
+  X(control_flow_family)
+// clang-format on
+
+namespace kaon::onnx {
+
+#define KAON_DECLARE_FAMILY(function) Family function();
+KAON_OPERATOR_FAMILIES(KAON_DECLARE_FAMILY)
+#undef KAON_DECLARE_FAMILY
+
+}  // namespace kaon::onnx

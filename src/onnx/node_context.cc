@@ -1,0 +1,259 @@
+#include "onnx/node_context.h"
+
+#include <algorithm>
+#include <array>
+
+#include "onnx/element_type.h"
+#include "onnx/error_context.h"
+#include "onnx/importer.h"
+#include "onnx/tensor_data.h"
+
+namespace kaon::onnx {
+namespace {
+
+using graph::Dims;
+using graph::Value;
+using Kind = proto::Attribute::Kind;
+
+std::string_view describe(Kind kind) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"untyped", "float", "integer", "string", "tensor", "graph", "sparse tensor", "type"});
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+template <class T>
+const T& only(const std::vector<T>& values, std::string_view name) {
+  if (values.size() != 1)
+    invalid_model("the attribute '", name, "' has ", values.size(), " values, expected 1");
+  return values[0];
+}
+
+// The elements of a tensor that is known from sizes alone, without running a kernel.
+std::optional<Tensor> constant_sizes(graph::Builder& builder, Value x) {
+  const std::optional<Dims> elements = builder.known_elements(x);
+  if (!elements || !std::ranges::all_of(*elements, &graph::Dim::is_constant)) return std::nullopt;
+  Tensor tensor(DataType::Int64, {std::ssize(*elements)});
+  std::ranges::transform(*elements, tensor.mutable_values<std::int64_t>().begin(),
+                         &graph::Dim::constant_term);
+  return tensor;
+}
+
+}  // namespace
+
+NodeContext::NodeContext(Importer& importer, const Scope& scope, const proto::Node& node,
+                         graph::Origin origin, int version, Operands inputs)
+    : importer_(importer),
+      scope_(scope),
+      node_(node),
+      origin_(std::move(origin)),
+      version_(version),
+      inputs_(std::move(inputs)),
+      outputs_(node.outputs.size()) {}
+
+Operands NodeContext::lower(const Operator& entry) {
+  if (const Value result = entry.lower(*this, builder())) set_output(0, result);
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (has_output(i) && std::holds_alternative<Absent>(outputs_[i])) {
+      outputs_[i] =
+          Unavailable{{ErrorCode::Unsupported, text("output ", i, " of ", *origin_, " is not supported")}};
+    }
+  }
+  return std::move(outputs_);
+}
+
+graph::Builder& NodeContext::builder() const { return scope_.builder(); }
+
+bool NodeContext::has_input(std::size_t index) const {
+  return index < inputs_.size() && !std::holds_alternative<Absent>(inputs_[index]);
+}
+
+const Operand& NodeContext::operand(std::size_t index) const {
+  if (!has_input(index)) invalid_model("input ", index, " is missing");
+  return inputs_[index];
+}
+
+Value NodeContext::input(std::size_t index, int rank) const {
+  const Value value = input(index);
+  if (value->rank() != rank) invalid_model("input ", index, " has ", value->rank(), " axes, expected ", rank);
+  return value;
+}
+
+graph::Values NodeContext::inputs() const {
+  graph::Values values = {input(0)};
+  for (std::size_t i = 1; i < inputs_.size(); ++i) values.push_back(input(i));
+  return values;
+}
+
+Dims NodeContext::sizes_input(std::size_t index, graph::Interval range) const {
+  const Value value = input(index);
+  if (!is_integer(value->type)) invalid_model("input ", index, " is ", value->type, ", expected integers");
+  if (!builder().simplify(value->element_count()).is_constant()) {
+    unsupported("the length of input ", index, " must be known when the model is loaded");
+  }
+  return builder().read_elements(value, range);
+}
+
+Dims NodeContext::sizes(std::string_view attribute, std::size_t index, graph::Interval range) const {
+  if (!has_attribute(attribute)) return sizes_input(index, range);
+  const Ints values = ints_attribute(attribute);
+  for (const std::int64_t value : values) {
+    if (value < range.low || value > range.high) {
+      invalid_model("the attribute '", attribute, "' holds ", value, ", which is out of range");
+    }
+  }
+  return {values.begin(), values.end()};
+}
+
+graph::TensorPointer NodeContext::structural_input(std::size_t index, DataType type,
+                                                   std::string_view role) const {
+  graph::Builder& b = builder();
+  Value value = input(index);
+  if (b.same(value->element_count(), 0)) return std::make_shared<const Tensor>(type, Shape{0});
+  if (!value->is_constant) {
+    std::optional<Tensor> sizes = constant_sizes(b, value);
+    if (!sizes) unsupported(role, " must be known when the model is loaded");
+    value = b.reshape(b.constant(std::move(*sizes)), b.shape_of(value));
+  }
+  return b.evaluate(b.cast(value, type));
+}
+
+double NodeContext::structural_number(std::size_t index, std::string_view role) const {
+  const graph::TensorPointer tensor = structural_input(index, DataType::Float64, role);
+  if (tensor->size() != 1) invalid_model(role, " has ", tensor->size(), " elements, expected 1");
+  return tensor->values<double>()[0];
+}
+
+std::optional<Ints> NodeContext::structural_ints(std::string_view attribute, std::size_t index) const {
+  if (has_attribute(attribute)) return ints_attribute(attribute);
+  if (!has_input(index)) return std::nullopt;
+  const graph::TensorPointer tensor =
+      structural_input(index, DataType::Int64, std::string("the ").append(attribute));
+  const auto values = tensor->values<std::int64_t>();
+  return Ints(values.begin(), values.end());
+}
+
+bool NodeContext::has_attribute(std::string_view name) const {
+  return scope_.find_attribute(node_, name).attribute != nullptr;
+}
+
+const proto::Attribute& NodeContext::attribute(std::string_view name, Kind kind) const {
+  const proto::Attribute* found = scope_.find_attribute(node_, name).attribute;
+  if (found == nullptr) invalid_model("the attribute '", name, "' is missing");
+  if (found->kind != kind && found->kind != Kind::Unknown) {
+    invalid_model("the attribute '", name, "' has type ", describe(found->kind), ", expected ",
+                  describe(kind));
+  }
+  return *found;
+}
+
+std::int64_t NodeContext::int_attribute(std::string_view name, std::optional<std::int64_t> fallback) const {
+  return fallback && !has_attribute(name) ? *fallback : only(attribute(name, Kind::Int).ints, name);
+}
+
+float NodeContext::float_attribute(std::string_view name, std::optional<float> fallback) const {
+  return fallback && !has_attribute(name) ? *fallback : only(attribute(name, Kind::Float).floats, name);
+}
+
+std::string_view NodeContext::string_attribute(std::string_view name,
+                                               std::optional<std::string_view> fallback) const {
+  return fallback && !has_attribute(name) ? *fallback : only(attribute(name, Kind::String).strings, name);
+}
+
+bool NodeContext::flag(std::string_view name, bool fallback) const {
+  return has_attribute(name) ? int_attribute(name) != 0 : fallback;
+}
+
+int NodeContext::axis_attribute(std::string_view name, std::optional<std::int64_t> fallback, int rank) const {
+  return to_axis(int_attribute(name, fallback), rank);
+}
+
+DataType NodeContext::type_attribute(std::string_view name, std::optional<DataType> fallback) const {
+  return fallback && !has_attribute(name) ? *fallback : to_data_type(int_attribute(name));
+}
+
+std::size_t NodeContext::choice(std::string_view name,
+                                std::initializer_list<std::string_view> options) const {
+  const std::string_view value = string_attribute(name, *options.begin());
+  const auto* found = std::ranges::find(options, value);
+  if (found == options.end()) invalid_model("the attribute '", name, "' has the unknown value '", value, "'");
+  return found - options.begin();
+}
+
+Ints NodeContext::ints_attribute(std::string_view name, std::optional<Ints> fallback) const {
+  if (fallback && !has_attribute(name)) return std::move(*fallback);
+  return attribute(name, Kind::Int).ints;
+}
+
+std::span<const float> NodeContext::floats_attribute(std::string_view name) const {
+  if (!has_attribute(name)) return {};
+  return attribute(name, Kind::Float).floats;
+}
+
+std::span<const std::string_view> NodeContext::strings_attribute(std::string_view name) const {
+  if (!has_attribute(name)) return {};
+  return attribute(name, Kind::String).strings;
+}
+
+Tensor NodeContext::tensor_attribute(std::string_view name) const {
+  const proto::Attribute* found = scope_.find_attribute(node_, name).attribute;
+  if (found != nullptr && found->kind == Kind::SparseTensor) {
+    return load_tensor(only(found->sparse_tensors, name), importer_.external_data());
+  }
+  return load_tensor(only(attribute(name, Kind::Tensor).tensors, name), importer_.external_data());
+}
+
+Operands NodeContext::inline_graph(std::string_view name, Operands arguments) const {
+  const proto::Graph& graph = only(attribute(name, Kind::Graph).graphs, name);
+  if (arguments.size() > graph.inputs.size()) {
+    invalid_model(name, " has ", graph.inputs.size(), " inputs, expected ", arguments.size());
+  }
+  Scope inner(builder(), scope_.find_attribute(node_, name).scope);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    inner.define(graph.inputs[i].name, std::move(arguments[i]));
+  Operands results = in_context([&] { return importer_.lower_graph(graph, inner); }, name);
+  builder().set_origin(origin_);
+  return results;
+}
+
+bool NodeContext::has_output(std::size_t index) const {
+  return index < outputs_.size() && !node_.outputs[index].empty();
+}
+
+void NodeContext::set_output(std::size_t index, Value value) {
+  DataType type = value->type;
+  for (const Operand& operand : inputs_) {
+    const auto* tensor = std::get_if<TypedValue>(&operand);
+    if (tensor == nullptr || !is_floating(tensor->type)) continue;
+    if (tensor->value->type == type) type = tensor->type;
+    break;
+  }
+  set_output(index, TypedValue{value, type});
+}
+
+void NodeContext::set_output(std::size_t index, Operand operand) {
+  if (index < outputs_.size()) outputs_[index] = std::move(operand);
+}
+
+void NodeContext::set_output(std::size_t index, Value value, DataType type) {
+  set_output(index, hold(builder(), builder().cast(value, type)));
+}
+
+void NodeContext::note_precision(DataType type) const { importer_.note_precision(type); }
+
+int to_axis(std::int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) invalid_model("axis ", axis, " is out of range for ", rank, " axes");
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+std::vector<int> to_axes(std::span<const std::int64_t> axes, int rank) {
+  std::vector<int> result;
+  std::vector<bool> seen(rank);
+  for (const std::int64_t axis : axes) {
+    result.push_back(to_axis(axis, rank));
+    if (seen[result.back()]) invalid_model("axis ", axis, " is given twice");
+    seen[result.back()] = true;
+  }
+  return result;
+}
+
+}  // namespace kaon::onnx
