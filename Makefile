@@ -25,7 +25,7 @@ build: .venv/requirements-build.txt .venv/requirements-dev.txt
 
 test: build lint
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
-	KAON_BUILD_DIR=$(BUILD) $(BIN)/pytest
+	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon $(BIN)/pytest
 
 # clang-tidy reads the compile commands of the build.
 lint: build
