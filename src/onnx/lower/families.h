@@ -14,6 +14,9 @@
   X(reduction_family)             \
   X(normalization_family)         \
   X(product_family)               \
+  X(einsum_family)                \
+  X(loss_family)                  \
+  X(packing_family)               \
   X(convolution_family)           \
   X(attention_family)             \
   X(transformer_family)           \

@@ -64,9 +64,9 @@ Dim count_steps(const Dim& start, const Dim& limit, const Dim& delta) {
 
 Dim range_length(Builder& b, Value start, Value limit, Value delta) {
   if (is_integer(start->type)) {
-    const Dim first = b.read_elements(start)[0];
-    const Dim end = b.read_elements(limit)[0];
-    return count_steps(first, end, b.read_elements(delta)[0]);
+    const Dim first = only_size(b.read_elements(start), "the start");
+    const Dim end = only_size(b.read_elements(limit), "the limit");
+    return count_steps(first, end, only_size(b.read_elements(delta), "the delta"));
   }
   const std::optional<Dim> first = as_whole_number(b, start);
   const std::optional<Dim> end = as_whole_number(b, limit);

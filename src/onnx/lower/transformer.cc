@@ -139,6 +139,71 @@ Value rotary_embedding(NodeContext& node, Builder& b) {
   return is_merged ? merge_heads(b, result) : result;
 }
 
+// The cache holds `start` earlier positions of each batch entry, then the new ones, then zeros.
+Value update_cache(Builder& b, Value past, Value x, const Formula& start, const Dim& length) {
+  const Dims shape = b.shape_of(x);
+  const Formula position = positions(b, length, 2, 4);
+  const Formula offset = position - start;
+  const Value sources =
+      b.broadcast(offset.at_most(shape[2] - 1).at_least(0), {shape[0], shape[1], length, shape[3]});
+  const Formula fresh = where((offset >= 0) & (offset < shape[2]), {b, gather_elements(b, x, sources, 2)}, 0);
+  if (past == nullptr) return fresh;
+  const Value padded = pad_axis(b, past, 2, 0, length - past->shape[2], b.scalar(0, past->type));
+  return where(offset < 0, {b, padded}, fresh);
+}
+
+Heads grouped_inputs(NodeContext& node, Builder& b) {
+  const std::int64_t count = node.int_attribute("num_heads");
+  const std::int64_t groups = node.int_attribute("kv_num_heads");
+  if (node.has_input(1)) {
+    return {split_heads(b, node.input(0), count), split_heads(b, node.input(1), groups),
+            split_heads(b, node.input(2), groups)};
+  }
+  if (count < 1 || groups < 1) invalid_model("there are ", count, " query heads and ", groups, " key heads");
+  const Value packed = split_heads(b, node.input(0), (Dim(count) + Dim(groups) * 2).constant_term());
+  return {b.slice(packed, 1, 0, count), b.slice(packed, 1, count, groups),
+          b.slice(packed, 1, count + groups, groups)};
+}
+
+Value group_query_attention(NodeContext& node, Builder& b) {
+  refuse_inputs_from(node, 11);
+  if (node.int_attribute("smooth_softmax", 0) > 0 || node.flag("sliding_window_cache") ||
+      !node.flag("causal", true)) {
+    unsupported("only causal attention with a plain softmax and a full cache is supported");
+  }
+  Heads heads = grouped_inputs(node, b);
+  const Dim count = size_of_axis(b, heads.queries, 2);
+  const Dim total = only_size(node.sizes_input(6, kAnySize), "the total sequence length");
+  // Input 5 holds each entry's last position. A first prompt starts at 0, however it is padded.
+  const Formula end = per_batch(b, node.input(5)) + 1;
+  const Formula start = (end - count) * (1 - equal(count, total));
+  const Formula query = positions(b, count, 2, 4) + start;
+
+  if (node.flag("do_rotary")) {
+    const Value places = node.has_input(9) ? node.input(9, 2) : drop_axes(b, query, {1, 3});
+    const Value cosines = b.unsqueeze(b.gather(node.input(7, 2), places, 0), 1);
+    const Value sines = b.unsqueeze(b.gather(node.input(8, 2), places, 0), 1);
+    for (Value* x : {&heads.queries, &heads.keys})
+      *x = rotate_features(b, *x, cosines, sines, node.flag("rotary_interleaved"));
+  }
+  const Dim length = node.has_input(3) ? max(total, size_of_axis(b, node.input(3, 4), 2)) : total;
+  heads.keys = update_cache(b, node.optional_input(3), heads.keys, start, length);
+  heads.values = update_cache(b, node.has_input(3) ? node.input(4, 4) : nullptr, heads.values, start, length);
+  node.set_output(1, heads.keys);
+  node.set_output(2, heads.values);
+
+  const Value keys = b.slice(heads.keys, 2, 0, total);
+  Formula scores = attention_scores(b, heads.queries, keys, node.float_attribute("scale", 0));
+  scores = soft_cap(scores, node.float_attribute("softcap", 0)).plus_optional(node.optional_input(10));
+  const Formula key = key_positions(b, scores);
+  scores = where(key <= query.at_most(end - 1), scores, -kInfinity);
+  if (const std::int64_t window = node.int_attribute("local_window_size", -1); window >= 0) {
+    scores = where(key > query - Dim(window), scores, -kInfinity);
+  }
+  const Value probabilities = b.softmax(scores, 3, UndefinedRow::ZeroIfMasked);
+  return merge_heads(b, weigh_values(b, probabilities, b.slice(heads.values, 2, 0, total)));
+}
+
 Value normalize_features(NodeContext& node, Value x, bool centered, Value scale, Value shift) {
   require_min_rank(x, 1, "the input");
   const float epsilon = node.float_attribute("epsilon", 1e-12F);
@@ -176,6 +241,8 @@ Family transformer_family() {
               {kMicrosoft, "Attention", 1, projecting_attention,
                "No rotary embedding, and no shared cache buffer."},
               {kMicrosoft, "EmbedLayerNormalization", 1, embed_layer_normalization},
+              {kMicrosoft, "GroupQueryAttention", 1, group_query_attention,
+               "Causal only. No head sinks, query norms or quantised cache."},
               {kMicrosoft, "MultiHeadAttention", 1, multi_head_attention,
                "No packed inputs, and no shared cache buffer."},
               {kMicrosoft, "RotaryEmbedding", 1, rotary_embedding},
