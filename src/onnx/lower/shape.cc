@@ -47,7 +47,11 @@ Value reshape(NodeContext& node, Builder& b) {
   }
   if (inferred_axes != 0) {
     b.require_at_most(inferred_axes, 1, "the number of sizes that are -1");
-    const Dim rest = floor_div(graph::product(old_shape), graph::product(b.graph().symbols.simplify(given)));
+    const Dim total = graph::product(old_shape);
+    const Dim others = b.simplify(graph::product(given));
+    // The exact quotient keeps its meaning where another axis is empty.
+    const std::optional<Dim> exact = exact_div(total, others);
+    const Dim rest = exact ? *exact : floor_div(total, others);
     for (Dim& size : shape) size = select(is(size, -1), rest, size);
   }
   return b.reshape(x, std::move(shape));
