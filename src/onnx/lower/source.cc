@@ -131,17 +131,66 @@ Value hamming_window(NodeContext& node, Builder& b) {
   return cosine_window(node, b, node.float_attribute("alpha", 0.54F), node.float_attribute("beta", 0.46F));
 }
 
+// Triangular filters, whose corners are evenly spaced in log(1 + hertz / 700) and then rounded down to bins.
+Value mel_weight_matrix(NodeContext& node, Builder& b) {
+  const auto number = [&](std::size_t index) {
+    return Formula(b, as_scalar(b, node.input(index))).cast(DataType::Float64);
+  };
+  const Dim filters = only_size(node.sizes_input(0, kAnySize), "the number of mel bins");
+  const Dim length = only_size(node.sizes_input(1, kAnySize), "the DFT length");
+  const Formula low = (number(3) / 700).apply(ScalarOp::Log1p);
+  const Formula step = ((number(4) / 700).apply(ScalarOp::Log1p) - low) / (filters + 2);
+  const auto corner = [&](int offset) {
+    const Formula index = positions(b, filters, 1, 2).cast(DataType::Float64) + offset;
+    const Formula hertz = 700 * (index * step + low).apply(ScalarOp::Expm1);
+    return (hertz * (length + 1) / number(2)).apply(ScalarOp::Floor);
+  };
+  const Formula left = corner(0);
+  const Formula peak = corner(1);
+  const Formula right = corner(2);
+  const Formula bin = positions(b, floor_div(length, 2) + 1, 0, 2).cast(DataType::Float64);
+  const Formula slope = where(bin < peak, (bin - left) / (peak - left), (right - bin) / (right - peak));
+  node.set_output(0, where(!bin.equals(peak), slope.at_least(0), 1),
+                  node.type_attribute("output_datatype", DataType::Float32));
+  return nullptr;
+}
+
+// Each point's coordinates are in [-1, 1], with the last axis first.
+Value affine_grid(NodeContext& node, Builder& b) {
+  const Value theta = node.input(0, 3);
+  const Dims sizes = node.sizes_input(1, kAnySize);
+  if (sizes.size() != 4 && sizes.size() != 5)
+    invalid_model("the size has ", sizes.size(), " elements, expected 4 or 5");
+  const int count = static_cast<int>(sizes.size()) - 2;
+  require_shape(b, theta, {sizes[0], count, count + 1}, "theta");
+  const Dims column_shape = joined(joined({sizes[0]}, Dims(count, 1)), {count});
+  const auto column = [&](int index) {
+    return Formula(b, b.reshape(pick(b, theta, 2, index), column_shape));
+  };
+
+  Formula grid = column(count);
+  for (int axis = 1; axis <= count; ++axis) {
+    const Dim& size = sizes[axis + 1];
+    const Formula twice = 2 * positions(b, size, axis, count + 2).cast(theta->type);
+    const Formula place = node.flag("align_corners") ? twice / max(size - 1, 1) : (twice + 1) / size;
+    grid = grid + column(count - axis) * (place - 1);
+  }
+  return grid;
+}
+
 }  // namespace
 
 Family source_family() {
   return {"Constants and generators",
           {
+              {kOnnx, "AffineGrid", 20, affine_grid},
               {kOnnx, "BlackmanWindow", 17, blackman_window},
               {kOnnx, "Constant", 1, constant},
               {kOnnx, "ConstantOfShape", 9, constant_of_shape},
               {kOnnx, "EyeLike", 9, eye_like},
               {kOnnx, "HammingWindow", 17, hamming_window},
               {kOnnx, "HannWindow", 17, hann_window},
+              {kOnnx, "MelWeightMatrix", 17, mel_weight_matrix},
               {kOnnx, "OneHot", 9, one_hot},
               {kOnnx, "Range", 11, range},
           }};
