@@ -46,19 +46,19 @@ CLI::Validator at_least(Number least) {
 // An option that takes one value each time it is given.
 CLI::Option* add_repeatable(CLI::App& app, const std::string& name, const std::string& form,
                             std::vector<std::string>& values, const std::string& purpose) {
-  return app.add_option(name, values, purpose)->type_name(form)->allow_extra_args(false);
+  return app.add_option(name, values, purpose)->option_text(form)->allow_extra_args(false);
 }
 
 void add_model_options(CLI::App& app, ModelOptions& options) {
   const std::string group = "ENGINE";
   SessionOptions& session = options.session;
-  app.add_option("--device", session.device, "Where to run [cpu]")->type_name("NAME")->group(group);
+  app.add_option("--device", session.device, "Where to run [cpu]")->option_text("NAME")->group(group);
   app.add_option("--threads", session.threads, "The most threads for one call [1]")
-      ->type_name("N")
+      ->option_text("N")
       ->check(at_least(1))
       ->group(group);
   app.add_option("--isa", session.isa, "Use at most avx512, avx2, neon or scalar [KAON_ISA, or the best]")
-      ->type_name("NAME")
+      ->option_text("NAME")
       ->group(group);
   app.add_flag_callback(
          "--no-rewrite", [&session] { session.rewrite = false; }, "Run the graph without optimising it")
@@ -81,7 +81,7 @@ void add_run(CLI::App& parent, Action& action) {
   add_repeatable(app, "-o,--output", "PATH", options.outputs,
                  "Write the outputs to a .npz, .npy or .pb file or to a folder; NAME=FILE writes one");
   app.add_option("--format", options.folder_format, "The format of the files in an output folder [npy]")
-      ->type_name("")
+      ->option_text("npy|pb")
       ->check(CLI::IsMember({"npy", "pb"}));
 
   const std::string group = "RANDOM INPUTS";
@@ -93,7 +93,7 @@ void add_run(CLI::App& parent, Action& action) {
                  "Its values, HIGH excluded, or one value [-1:1 for floats, 0:2 for integers]")
       ->group(group);
   app.add_option("--seed", values.seed, "The seed [0]")
-      ->type_name("N")
+      ->option_text("N")
       ->check(at_least(std::uint64_t{0}))
       ->group(group);
   add_model_options(app, options.common);
@@ -109,7 +109,7 @@ void add_check(CLI::App& parent, Action& action) {
   add_cases(app, options.cases);
   app.add_option("--tolerance", options.tolerance,
                  "The largest error allowed [1e-4; 16-bit floats 1e-2; int8 3e-2]")
-      ->type_name("X")
+      ->option_text("X")
       ->check(at_least(0.0));
   add_model_options(app, options.common);
   app.footer(R"(The error is rms(ours - expected) / max(rms(expected), 0.01).
@@ -124,9 +124,9 @@ void add_bench(CLI::App& parent, Action& action) {
   const auto [app, options] = add_command(parent, "bench", "Time models on ONNX test cases", bench, action);
   add_cases(app, options.cases);
   CLI::Option* seconds = app.add_option("--seconds", options.seconds, "How long to time each case [1]");
-  seconds->type_name("X")->check(at_least(0.0));
+  seconds->option_text("X")->check(at_least(0.0));
   app.add_option("--passes", options.passes, "Time this many passes instead")
-      ->type_name("N")
+      ->option_text("N")
       ->check(at_least(std::size_t{1}))
       ->excludes(seconds);
   app.add_flag("--json", options.json, "Print JSON instead of a table");
@@ -164,7 +164,11 @@ EXIT STATUS:
     return ExitCode::Success;
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
-    fail(ErrorCode::InvalidArgument, "{} (see kaon {}--help)", error.what(),
+    std::string_view message = error.what();
+    // Some of CLI11's messages start with the program's name, as every note does.
+    if (constexpr std::string_view kName = "kaon: "; message.starts_with(kName))
+      message.remove_prefix(kName.size());
+    fail(ErrorCode::InvalidArgument, "{} (see kaon {}--help)", message,
          chosen.empty() ? "" : chosen[0]->get_name() + ' ');
   }
   if (!action) {
