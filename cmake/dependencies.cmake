@@ -30,7 +30,7 @@ kaon_obtain(protozero DEBIAN libprotozero-dev GIT https://github.com/mapbox/prot
 kaon_use_headers(protozero protozero protozero::protozero include)
 
 if(KAON_BUILD_CLI)
-  kaon_obtain(CLI11 VERSION 2.4 CONDA cli11=2.7 DEBIAN libcli11-dev
+  kaon_obtain(CLI11 VERSION 2.7 CONDA cli11=2.7 DEBIAN libcli11-dev
               GIT https://github.com/CLIUtils/CLI11 TAG v2.7.2)
   kaon_use_headers(cli11 CLI11 CLI11::CLI11 include)
 

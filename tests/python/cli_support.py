@@ -8,24 +8,23 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from models import declare, model_of
+
 KAON = Path(os.environ.get("KAON_CLI", Path(__file__).parents[2] / "build" / "cli" / "kaon")).absolute()
 MISMATCH, USAGE, IO, INVALID_MODEL, UNSUPPORTED = range(1, 6)
 
 
 def kaon(*arguments, status=0, **options):
     """Runs the command and requires an exit status. Its output must be UTF-8."""
-    result = subprocess.run([KAON, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False, **options)
+    result = subprocess.run(
+        [KAON, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False, **options
+    )
     assert result.returncode == status, result.stdout + result.stderr
     return result
 
 
-def info(name, shape, dtype=np.float32):
-    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
-
-
 def save_model(path, nodes, inputs, outputs):
-    graph = helper.make_graph(nodes, "test", inputs, outputs)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), path)
+    onnx.save(model_of(nodes, inputs, outputs), path)
     return path
 
 
@@ -33,13 +32,18 @@ def identity_model(path, rank=1, dtype=np.float32, outputs=("y",)):
     """Copies its input x to each output."""
     shape = [f"d{axis}" for axis in range(rank)]
     nodes = [helper.make_node("Identity", ["x"], [name]) for name in outputs]
-    return save_model(path, nodes, [info("x", shape, dtype)], [info(name, shape, dtype) for name in outputs])
+    return save_model(
+        path, nodes, [declare("x", dtype, shape)], [declare(name, dtype, shape) for name in outputs]
+    )
 
 
 def pair_model(path, dtype=np.float32):
     """Gives a - b and a + b."""
-    nodes = [helper.make_node("Sub", ["a", "b"], ["difference"]), helper.make_node("Add", ["a", "b"], ["sum"])]
-    a, b, difference, total = (info(name, ["n", 2], dtype) for name in ("a", "b", "difference", "sum"))
+    nodes = [
+        helper.make_node("Sub", ["a", "b"], ["difference"]),
+        helper.make_node("Add", ["a", "b"], ["sum"]),
+    ]
+    a, b, difference, total = (declare(name, dtype, ["n", 2]) for name in ("a", "b", "difference", "sum"))
     return save_model(path, nodes, [a, b], [difference, total])
 
 
@@ -58,6 +62,10 @@ def pair_case(folder, dtype=np.float32, scale=1, data_sets=2):
         data = folder / f"test_data_set_{index}"
         save_pb(data / "input_0.pb", a, "a")
         save_pb(data / "input_1.pb", b, "b")
-        save_pb(data / "output_0.pb", ((a - b) * (scale if index == data_sets - 1 else 1)).astype(dtype), "difference")
+        save_pb(
+            data / "output_0.pb",
+            ((a - b) * (scale if index == data_sets - 1 else 1)).astype(dtype),
+            "difference",
+        )
         save_pb(data / "output_1.pb", a + b, "sum")
     return folder

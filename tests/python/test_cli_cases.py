@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+
 from cli_support import INVALID_MODEL, IO, MISMATCH, USAGE, kaon, pair_case, save_pb
 
 
@@ -21,7 +22,9 @@ def test_check_finds_nested_cases_despite_a_cycle_of_links(tmp_path):
 def test_check_reports_the_largest_error_per_output(tmp_path):
     case = pair_case(tmp_path / "case", scale=1.001)
     report = kaon("check", case, status=MISMATCH).stdout
-    assert re.search(r"! +difference +error 9\.99e-04, largest difference 7\.00e-03; .* test_data_set_1\n", report)
+    assert re.search(
+        r"! +difference +error 9\.99e-04, largest difference 7\.00e-03; .* test_data_set_1\n", report
+    )
     assert re.search(r"\n +sum +error 0\.00e\+00", report)
     kaon("check", case, "--tolerance", "2e-3")
 
@@ -32,7 +35,9 @@ def test_tolerance_follows_the_precision_of_the_model(tmp_path):
     kaon("check", case, "--tolerance", "1e-4", status=MISMATCH)
 
 
-@pytest.mark.parametrize(("dtype", "scale", "message"), [("f4", np.nan, "expected nan"), ("i8", 2, "expected 8")])
+@pytest.mark.parametrize(
+    ("dtype", "scale", "message"), [("f4", np.nan, "expected nan"), ("i8", 2, "expected 8")]
+)
 def test_no_tolerance_excuses(tmp_path, dtype, scale, message):
     case = pair_case(tmp_path / "case", dtype, scale)
     assert f"4 at [0, 0], {message}" in kaon("check", case, "--tolerance", "1e9", status=MISMATCH).stdout
@@ -69,7 +74,11 @@ def test_check_goes_on_after_a_failure(tmp_path):
     (pair_case(tmp_path / "b") / "model.onnx").write_bytes(b"not a model")
     pair_case(tmp_path / "c")
     report = kaon("check", tmp_path, status=INVALID_MODEL).stdout
-    assert re.findall(r"^(\w+) .*/(\w)\b", report, re.MULTILINE) == [("FAIL", "a"), ("ERROR", "b"), ("ok", "c")]
+    assert re.findall(r"^(\w+) .*/(\w)\b", report, re.MULTILINE) == [
+        ("FAIL", "a"),
+        ("ERROR", "b"),
+        ("ok", "c"),
+    ]
     assert "1 passed, 1 failed, 1 could not run" in report
 
 
@@ -77,7 +86,9 @@ def test_bench_table(tmp_path):
     case = pair_case(tmp_path / "case")
     heading, row = kaon("bench", case, "--seconds", 0, "--isa", "scalar").stdout.splitlines()
     assert heading.split()[:2] == ["per", "call"]
-    assert re.fullmatch(rf"( +[\d.]+ [num]?s){{3}} +3 +[\d.]+ [num]?s +[\d.]+ k?B +scalar +{re.escape(str(case))}", row)
+    assert re.fullmatch(
+        rf"( +[\d.]+ [num]?s){{3}} +3 +[\d.]+ [num]?s +[\d.]+ k?B +scalar +{re.escape(str(case))}", row
+    )
 
 
 def test_bench_json_holds_results_errors_and_any_name(tmp_path):

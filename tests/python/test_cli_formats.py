@@ -6,6 +6,7 @@ import zipfile
 import ml_dtypes
 import numpy as np
 import pytest
+
 from cli_support import IO, UNSUPPORTED, USAGE, identity_model, kaon, save_pb
 
 TYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
@@ -85,7 +86,9 @@ def test_integers_convert_when_they_fit(in_awkward_folder):
     assert_arrives_as("x.pb", array)
 
 
-@pytest.mark.parametrize(("value", "dtype"), [(2**31, "i4"), (-1, "u8"), (0.5, "i8"), (2**24 + 1, "f4"), (2, "b1")])
+@pytest.mark.parametrize(
+    ("value", "dtype"), [(2**31, "i4"), (-1, "u8"), (0.5, "i8"), (2**24 + 1, "f4"), (2, "b1")]
+)
 def test_a_conversion_may_not_change_an_integer(value, dtype):
     np.save("x.npy", np.array([0, value]))
     assert f"value {value} cannot be held as {np.dtype(dtype).name}" in refusal("x.npy", USAGE, dtype)

@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 from cli_support import (
     INVALID_MODEL,
     IO,
     UNSUPPORTED,
     USAGE,
     identity_model,
-    info,
     kaon,
     pair_model,
     save_model,
     save_pb,
 )
+from models import declare
 
 A = np.array([[5, 7], [9, 11]], "f4")
 B = np.array([[1, 2], [3, 4]], "f4")
@@ -109,7 +110,12 @@ def test_mistakes_are_named_and_write_nothing(arguments, status, message):
 
 
 def test_unsupported_operator():
-    save_model("odd.onnx", [onnx.helper.make_node("Levitate", ["x"], ["y"])], [info("x", [1])], [info("y", [1])])
+    save_model(
+        "odd.onnx",
+        [onnx.helper.make_node("Levitate", ["x"], ["y"])],
+        [declare("x", "f4", [1])],
+        [declare("y", "f4", [1])],
+    )
     assert "Levitate" in kaon("run", "odd.onnx", status=UNSUPPORTED).stderr
 
 
@@ -122,14 +128,23 @@ def test_summary():
 
 @pytest.mark.parametrize(
     ("arguments", "rows"),
-    [("", 1), ("--size n=7", 7), ("--size n=0", 0), ("--shape a=5x2", 5), ("--shape b=[3,2]", 3), ("a.npy --random", 2)],
+    [
+        ("", 1),
+        ("--size n=7", 7),
+        ("--size n=0", 0),
+        ("--shape a=5x2", 5),
+        ("--shape b=[3,2]", 3),
+        ("a.npy --random", 2),
+    ],
 )
 def test_random_sizes(arguments, rows):
     assert outputs_of("pair.onnx", *arguments.split())["sum"].shape == (rows, 2)
 
 
 def test_random_values_follow_the_seed():
-    first, again, other = (outputs_of("pair.onnx", "--size", "n=9", "--seed", seed) for seed in (1, 1, 2**32 + 1))
+    first, again, other = (
+        outputs_of("pair.onnx", "--size", "n=9", "--seed", seed) for seed in (1, 1, 2**32 + 1)
+    )
     np.testing.assert_array_equal(first["sum"], again["sum"])
     assert (first["sum"] != other["sum"]).all()
     assert first["difference"].all()
@@ -145,7 +160,10 @@ def test_random_values_follow_the_seed():
     ],
 )
 def test_random_ranges(dtype, options, values):
-    assert set(outputs_of(identity_model("m.onnx", 1, dtype), "--size", "d0=500", *options)["y"].tolist()) == values
+    assert (
+        set(outputs_of(identity_model("m.onnx", 1, dtype), "--size", "d0=500", *options)["y"].tolist())
+        == values
+    )
 
 
 def test_outputs_to_a_folder_and_by_name():
@@ -169,7 +187,9 @@ def test_output_names_stay_in_the_folder_and_stay_text():
     result = kaon("run", "m.onnx", "-o", "out/deep/", "-o", "out/all.npz")
     written = [path.name for path in Path("out/deep").iterdir() if path.is_file()]
     assert len(written) == len(names)
-    assert listing() == sorted([*before, "out", "out/all.npz", "out/deep", *(f"out/deep/{name}" for name in written)])
+    assert listing() == sorted(
+        [*before, "out", "out/all.npz", "out/deep", *(f"out/deep/{name}" for name in written)]
+    )
     assert np.load("out/all.npz").files == [".._up", "_head_out", *names[2:5], "red_x1b[31m_x0a", names[6]]
     assert "red\\x1b[31m\\x0a" in result.stdout
     assert "\x1b" not in result.stdout
