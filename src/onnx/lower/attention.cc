@@ -72,6 +72,21 @@ Value attention(NodeContext& node, Builder& b) {
   return is_merged ? merge_heads(b, result) : result;
 }
 
+Value flex_attention(NodeContext& node, Builder& b) {
+  const Value queries = node.input(0, 4);
+  const DataType type = node.type_attribute("softmax_precision", queries->type);
+  const auto modified = [&](std::string_view graph, Value x) {
+    if (!node.has_attribute(graph)) return x;
+    const Operands results = node.inline_graph(graph, {TypedValue{x, type}});
+    if (results.size() != 1) invalid_model(graph, " has ", results.size(), " outputs, expected 1");
+    require_shape(b, as_tensor(results[0]).value, x->shape, graph);
+    return as_tensor(results[0]).value;
+  };
+  const Formula scores = attention_scores(b, queries, node.input(1, 4), node.float_attribute("scale", 0));
+  const Value weights = modified("prob_mod", b.softmax(modified("score_mod", scores.cast(held_as(type))), 3));
+  return b.cast(weigh_values(b, weights, b.cast(node.input(2, 4), weights->type)), queries->type);
+}
+
 Value rotary_embedding(NodeContext& node, Builder& b) {
   const bool is_merged = node.input(0)->rank() == 3;
   const Value x =
@@ -151,6 +166,7 @@ Family attention_family() {
               {kOnnx, "Attention", 23, attention,
                "The softmax is computed in the inputs' type, float32 at least."},
               {kOnnx, "RotaryEmbedding", 23, rotary_embedding},
+              {"ai.onnx.preview", "FlexAttention", 1, flex_attention},
           }};
 }
 

@@ -18,6 +18,7 @@
   X(loss_family)                  \
   X(packing_family)               \
   X(convolution_family)           \
+  X(causal_convolution_family)    \
   X(attention_family)             \
   X(transformer_family)           \
   X(control_flow_family)

@@ -99,16 +99,19 @@ Value padding_sources(Builder& b, PadMode mode, const Dim& size, const Dim& befo
 // A negative amount crops.
 Value resize_axis(Builder& b, Value x, int axis, const Dim& before, const Dim& after, PadMode mode,
                   Value fill) {
-  const Dim front = max(-before, 0);
-  const Dim cropped = front + max(-after, 0);
-  if (cropped != 0) {
-    b.require_at_most(cropped, size_of_axis(b, x, axis), text("the amount cropped from axis ", axis));
-    x = b.slice(x, axis, front, size_of_axis(b, x, axis) - cropped);
-  }
   const Dim left = max(before, 0);
   const Dim right = max(after, 0);
+  const auto crop = [&](Value whole) {
+    const Dim front = left - before;
+    const Dim cropped = front + right - after;
+    const Dim size = size_of_axis(b, whole, axis);
+    b.require_at_most(cropped, size, text("the amount cropped from axis ", axis));
+    return b.slice(whole, axis, front, size - cropped);
+  };
+  // Cropping may reach into constant padding, but the other modes repeat only what is left after it.
+  if (mode == PadMode::Constant) return crop(pad_axis(b, x, axis, left, right, fill));
+  x = crop(x);
   if (left == 0 && right == 0) return x;
-  if (mode == PadMode::Constant) return pad_axis(b, x, axis, left, right, fill);
   return b.gather(x, padding_sources(b, mode, size_of_axis(b, x, axis), left, right), axis);
 }
 
