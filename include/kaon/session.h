@@ -36,6 +36,8 @@ struct SessionOptions {
   std::filesystem::path external_data_folder;
   // Receives every message; the library itself prints nothing.
   Logger logger;
+  // Lower messages are not even composed. Debug gives the rewritten graph and the plan.
+  LogLevel log_level = LogLevel::Info;
 };
 
 // An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.

@@ -87,6 +87,14 @@ class Builder {
   // The positions of the true elements of a bool vector. Their count is a fresh symbol.
   Value compact(Value mask);
 
+  // The results of `operation`. A size that is not given depends on data, and becomes a fresh symbol.
+  struct HostResult {
+    DataType type;
+    std::vector<std::optional<Dim>> shape;
+  };
+  Values host(std::shared_ptr<const HostOperation> operation, Values inputs,
+              const std::vector<HostResult>& results);
+
   // The elements of a small integer or bool tensor, if they are constants or expressions of sizes.
   std::optional<Dims> known_elements(Value x);
   // The same for any integer tensor of constant shape: what is not known is read in a run, into fresh symbols

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "graph/builder.h"
+#include "graph/shapes.h"
 
 namespace kaon::graph {
 
@@ -40,21 +41,6 @@ inline ScalarOp scalar_op_of(Combine combine) {
   if (combine == Combine::Sum) return ScalarOp::Add;
   if (combine == Combine::Product) return ScalarOp::Mul;
   return combine == Combine::Min ? ScalarOp::Min : ScalarOp::Max;
-}
-
-// `shape` with its axes in [first, last) replaced by `middle`.
-inline Dims splice(const Dims& shape, std::size_t first, std::size_t last, std::span<const Dim> middle) {
-  Dims result;
-  result.reserve(shape.size() - (last - first) + middle.size());
-  for (const auto part : {std::span(shape).first(first), middle, std::span(shape).subspan(last)}) {
-    result.insert(result.end(), part.begin(), part.end());
-  }
-  return result;
-}
-
-// `shape` with its axes in [first, last) made one.
-inline Dims merge_axes(const Dims& shape, std::size_t first, std::size_t last) {
-  return splice(shape, first, last, Dims{product(std::span(shape).subspan(first, last - first))});
 }
 
 // The tensor behind a Constant or a Reshape of one, or null.

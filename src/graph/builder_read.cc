@@ -52,6 +52,30 @@ Dims Builder::read_elements(Value x, Interval range) {
   return bind(vector, range);
 }
 
+Values Builder::host(std::shared_ptr<const HostOperation> operation, Values inputs,
+                     const std::vector<HostResult>& results) {
+  op::Host call{std::move(operation), {}};
+  Dims unknown;  // positions among all the sizes
+  std::int64_t position = 0;
+  for (const HostResult& result : results) {
+    call.results.push_back({result.type, static_cast<int>(result.shape.size())});
+    for (const std::optional<Dim>& size : result.shape) {
+      if (!size) unknown.emplace_back(position);
+      ++position;
+    }
+  }
+  const Value all_sizes = emit(std::move(call), std::move(inputs), DataType::Int64, {position});
+  if (!unknown.empty()) unknown = read_elements(gather(all_sizes, sizes(unknown), 0), {0, kMaxAxisSize});
+  auto next = unknown.begin();
+  Values values;
+  for (const HostResult& result : results) {
+    Dims shape;
+    for (const std::optional<Dim>& size : result.shape) shape.push_back(size ? *size : *next++);
+    values.push_back(emit(op::Result{static_cast<int>(values.size())}, {all_sizes}, result.type, shape));
+  }
+  return values;
+}
+
 Dims Builder::bind(Value vector, Interval range) {
   const std::int64_t count = simplify(vector->shape[0]).constant_term();
   if (count > kMaxBoundElements) {

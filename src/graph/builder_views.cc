@@ -12,17 +12,6 @@ namespace {
 // Each slice of a Concat looks at its parts in turn.
 constexpr std::size_t kMaxPartsToSearch = 256;
 
-std::vector<int> identity_order(int rank) {
-  std::vector<int> order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
-Dims without_units(Dims shape) {
-  std::erase(shape, Dim(1));
-  return shape;
-}
-
 // A step longer than any axis takes one element at most, whatever its length.
 std::int64_t multiply_steps(std::int64_t a, std::int64_t b) {
   std::int64_t step = 0;

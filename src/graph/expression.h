@@ -12,6 +12,10 @@ namespace kaon::graph {
 
 class Expression {
  public:
+  // Fusion stays within these, so that a back end can work on the stack.
+  static constexpr std::size_t kMaxOperands = 16;
+  static constexpr std::size_t kMaxEntries = 64;
+
   struct Entry {
     enum class Kind : std::uint8_t { Operand, Literal, Operation };
 

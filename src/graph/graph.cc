@@ -53,6 +53,10 @@ std::span<Dim> dims_in(Op& op) {
   return {};
 }
 
+bool is_weights(const Op& op, std::size_t input) {
+  return std::holds_alternative<op::Dense>(op) && (input == 1 || input == 2);
+}
+
 // Only the attributes that can tell many nodes of the same inputs apart need to count.
 std::size_t hash_of(const Op& op) {
   std::size_t hash = op.index();
@@ -82,7 +86,7 @@ std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
       {"Input",     "Constant", "Sizes",   "Iota",    "Reshape",   "Transpose", "Slice",    "Broadcast",
        "Concat",    "Apply",    "Reduce",  "Softmax", "Normalize", "MatMul",    "Gather",   "Scatter",
-       "WrapIndex", "TopK",     "Compact", "Bind",    "Map",       "Dense",     "Attention"});
+       "WrapIndex", "TopK",     "Compact", "Bind",    "Host", "Result", "Map",       "Dense",     "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

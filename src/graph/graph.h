@@ -73,6 +73,8 @@ std::vector<int> count_uses(const Graph& graph, const Values& live);
 
 // The sizes among an operation's attributes.
 std::span<Dim> dims_in(Op& op);
+// Whether this input is a constant that back ends put into their own layout at load.
+bool is_weights(const Op& op, std::size_t input);
 // Equal operations have equal hashes.
 std::size_t hash_of(const Op& op);
 std::string_view name_of(const Op& op);

@@ -12,6 +12,7 @@
 
 namespace kaon::graph {
 
+class HostOperation;
 using TensorPointer = std::shared_ptr<const Tensor>;
 
 namespace op {
@@ -139,6 +140,25 @@ struct Bind {
   bool operator==(const Bind&) const = default;
 };
 
+// Runs `operation`. Its own value is an int64 vector of the sizes of all the results, one after another.
+struct Host {
+  struct Signature {
+    DataType type;
+    int rank;
+    bool operator==(const Signature&) const = default;
+  };
+
+  std::shared_ptr<const HostOperation> operation;
+  std::vector<Signature> results;
+  bool operator==(const Host&) const = default;
+};
+
+// One result of the Host that is its input.
+struct Result {
+  int index;
+  bool operator==(const Result&) const = default;
+};
+
 // Fused operations, which only rewrites create.
 
 // A formula on each element, with inputs as in Apply.
@@ -169,6 +189,6 @@ struct Attention {
 using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
                         op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Softmax, op::Normalize,
                         op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK, op::Compact, op::Bind,
-                        op::Map, op::Dense, op::Attention>;
+                        op::Host, op::Result, op::Map, op::Dense, op::Attention>;
 
 }  // namespace kaon::graph

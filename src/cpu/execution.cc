@@ -1,0 +1,82 @@
+#include "cpu/execution.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/float_control.h"
+
+namespace kaon::cpu {
+namespace {
+
+// Steps add offsets to the address of an empty tensor too.
+std::byte* address_of(const void* data) {
+  alignas(8) static constexpr std::byte kNowhere[8] = {};
+  return const_cast<std::byte*>(data == nullptr ? kNowhere : static_cast<const std::byte*>(data));
+}
+
+}  // namespace
+
+Execution::Execution(const Executable& executable) : executable_(executable), worker_(executable, frame_) {
+  const plan::Plan& plan = executable.plan;
+  frame_.registers = plan.program.initial_registers();
+  frame_.memory.resize(plan.spaces.size());
+  for (const plan::Space& space : plan.spaces) {
+    frame_.spaces.push_back(address_of(space.constant ? space.constant->data() : nullptr));
+  }
+}
+
+void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {
+  const plan::Plan& plan = executable_.plan;
+  std::int64_t* registers = frame_.registers.data();
+  bool sizes_hold = std::exchange(first_sizes_hold_, false);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    sizes_hold &= !bind_input(plan.program, plan.inputs[i], *inputs[i], registers);
+    frame_.spaces[plan.inputs[i].space] = address_of(inputs[i]->data());
+  }
+  const DefaultFloatControl float_control;
+  for (std::size_t index = 0; index < plan.stages.size(); ++index) {
+    const plan::Stage& stage = plan.stages[index];
+    if (index > 0 || !sizes_hold) work_out_sizes(stage, inputs);
+    first_sizes_hold_ = true;
+    frame_.spaces[stage.arena] = frame_.memory[stage.arena].reserve(registers[stage.arena_bytes]);
+    worker_.reserve_tile(registers[stage.tile_bytes]);
+    for (const int output : stage.outputs) {
+      const plan::Port& port = plan.outputs[output];
+      const Shape shape = plan::read_shape(port.shape, registers);
+      void* data = outputs.allocate(output, port.type, shape);
+      if (data == nullptr && shape.element_count() > 0) invalid_argument("no memory was given for output ", output);
+      frame_.spaces[port.space] = address_of(data);
+    }
+    for (const Executable::Group& group : executable_.stages[index]) run_group(group);
+  }
+}
+
+void Execution::work_out_sizes(const plan::Stage& stage, std::span<const TensorView* const> inputs) {
+  try {
+    executable_.plan.program.run(stage.sizes, frame_.registers.data());
+  } catch (const Error& error) {
+    std::string shapes;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      shapes += text(i == 0 ? " (input shapes: '" : ", '", executable_.plan.inputs[i].name, "' ",
+                     to_string(inputs[i]->shape()), i + 1 == inputs.size() ? ")" : "");
+    }
+    fail(error.code(), error.what(), shapes);
+  }
+}
+
+void Execution::run_group(const Executable::Group& group) {
+  const std::int64_t rows = frame_.registers[group.rows];
+  std::int64_t tile = frame_.registers[group.tile_rows];
+  // Tiles of equal size, since a short last one would stream the weights for little work.
+  if (tile < rows) tile = kernels::round_up(kernels::divide_up(rows, kernels::divide_up(rows, tile)), group.row_unit);
+  for (std::int64_t row = 0; row < rows; row += tile) worker_.run_tile(group, row, std::min(tile, rows - row));
+}
+
+std::size_t Execution::scratch_bytes() const {
+  std::size_t total = worker_.scratch_bytes();
+  for (const GrowingBuffer& buffer : frame_.memory) total += buffer.capacity();
+  return total;
+}
+
+}  // namespace kaon::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "cpu/executable.h"
+#include "cpu/worker.h"
+#include "kaon/session.h"
+
+namespace kaon::cpu {
+
+// The memory and the sizes of one run at a time. Once it has seen its largest sizes it allocates nothing.
+class Execution {
+ public:
+  explicit Execution(const Executable& executable);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+
+  // The inputs are in the plan's order.
+  void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
+  std::size_t scratch_bytes() const;
+
+ private:
+  void work_out_sizes(const plan::Stage& stage, std::span<const TensorView* const> inputs);
+  void run_group(const Executable::Group& group);
+
+  const Executable& executable_;
+  Frame frame_;
+  Worker worker_;
+  bool first_sizes_hold_ = false;  // the first stage's registers fit the symbols
+};
+
+}  // namespace kaon::cpu

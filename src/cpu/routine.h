@@ -1,0 +1,105 @@
+// A routine carries out one step of a plan: it reads the step's sizes and calls the kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/memory.h"
+#include "kernels/isa.h"
+#include "kernels/matrix.h"
+#include "plan/plan.h"
+
+namespace kaon::cpu {
+
+using plan::Register;
+
+class WeightStore;
+
+// What all threads of a run share.
+struct Frame {
+  std::vector<std::int64_t> registers;
+  std::vector<std::byte*> spaces;
+  std::vector<GrowingBuffer> memory;  // by space, for those that the run owns
+};
+
+// An operand of the first row of a block, and the elements from one row to the next.
+struct Cursor {
+  std::byte* data;
+  std::int64_t row_stride;
+};
+
+// A run of evenly spaced rows of a step.
+struct Block {
+  std::int64_t rows;
+  const Cursor* operands;
+  std::int64_t* registers;
+  GrowingBuffer& scratch;  // this thread's, for the length of the call
+  Frame& frame;
+
+  std::int64_t size(Register reg) const { return registers[reg]; }
+
+  template <class T>
+  kernels::Rows<T> rows_of(std::size_t operand) const {
+    return {static_cast<T*>(static_cast<void*>(operands[operand].data)), operands[operand].row_stride};
+  }
+  template <class T>
+  kernels::Matrix<T> matrix_of(std::size_t operand, Register column_stride) const {
+    return {rows_of<T>(operand).data, operands[operand].row_stride, size(column_stride)};
+  }
+  template <class T>
+  T* scratch_for(std::int64_t count) const {
+    return reinterpret_cast<T*>(scratch.reserve(static_cast<std::size_t>(count) * sizeof(T)));
+  }
+};
+
+class Routine {
+ public:
+  virtual ~Routine() = default;
+  // There is at least one row; core axes may be empty.
+  virtual void run(const Block& block) const = 0;
+};
+
+using RoutinePointer = std::unique_ptr<const Routine>;
+
+struct RoutineContext {
+  const plan::Step& step;
+  const plan::ShapeProgram& program;
+  kernels::Isa isa;
+  WeightStore& weights;
+
+  const plan::Operand& operand(std::size_t index) const { return step.operands[index]; }
+  const plan::Operand& result() const { return step.operands.back(); }
+};
+
+// A routine from a function of a Block.
+template <class Function>
+RoutinePointer routine(Function function) {
+  struct Wrapper final : Routine {
+    explicit Wrapper(Function given) : function(std::move(given)) {}
+    void run(const Block& block) const override { function(block); }
+    Function function;
+  };
+  return std::make_unique<Wrapper>(std::move(function));
+}
+
+// One overload for each operation that a step may have.
+RoutinePointer make_routine(const graph::op::Sizes& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Iota& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Bind& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Host& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Map& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Reduce& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Softmax& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Normalize& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::TopK& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::MatMul& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Attention& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Gather& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Scatter& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::WrapIndex& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Compact& op, const RoutineContext& context);
+
+}  // namespace kaon::cpu

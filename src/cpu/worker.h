@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/executable.h"
+
+namespace kaon::cpu {
+
+// One thread's part in a run: it turns rows of a group into blocks for the routines.
+class Worker {
+ public:
+  Worker(const Executable& executable, Frame& frame);
+
+  void reserve_tile(std::size_t bytes) { tile_ = tile_memory_.reserve(bytes); }
+  // At most a tile's worth of the group's rows. An error names the step's origin.
+  void run_tile(const Executable::Group& group, std::int64_t first_row, std::int64_t rows);
+  std::size_t scratch_bytes() const { return tile_memory_.capacity() + scratch_.capacity(); }
+
+ private:
+  // An axis of a step's batch that is longer than 1 in this run.
+  struct Axis {
+    std::size_t index;
+    std::int64_t size;
+    std::int64_t position;
+  };
+
+  void run_step(const Executable::Step& step, std::int64_t first_group_row, std::int64_t group_rows);
+  void run_nested(const Executable::Step& step, std::int64_t first_row, std::int64_t rows);
+  std::size_t find_axes(const plan::Step& step);
+
+  Frame& frame_;
+  std::byte* tile_ = nullptr;
+  GrowingBuffer tile_memory_;
+  GrowingBuffer scratch_;
+  std::vector<std::byte*> origins_;  // by operand
+  std::vector<Cursor> cursors_;
+  std::vector<Axis> axes_;  // innermost first
+};
+
+}  // namespace kaon::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "kaon/session.h"
+
+namespace kaon::graph {
+
+// Work that the core operations cannot express. It runs on the CPU, on dense tensors, from many threads at once.
+class HostOperation {
+ public:
+  virtual ~HostOperation() = default;
+  virtual std::string_view name() const = 0;
+  // Allocates each of its results once, with the type and the rank that the graph expects.
+  virtual void run(std::span<const TensorView> inputs, OutputAllocator& results) const = 0;
+};
+
+}  // namespace kaon::graph

@@ -1,0 +1,204 @@
+// Queries lie in the lanes, so a query's maximum and sum need no horizontal operation, and its bits do not
+// depend on its neighbours. Keys stream past in blocks, and earlier sums are rescaled when a maximum rises.
+#include "kernels/attention.h"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+#include "kernels/matmul.h"
+#include "kernels/move.h"
+#include "kernels/simd/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace kaon::kernels::KAON_ISA {
+namespace {
+
+// The roundings depend on this, so it is the same on every machine. A block of scores takes half of L1.
+constexpr std::int64_t kKeyBlock = 96;
+constexpr std::int64_t kQueryBlock = kTileVectors * kLanes;
+constexpr float kLog2E = std::numbers::log2e_v<float>;
+
+// 2^x for x <= 0, within 2e-7; exactly 1 at 0, and exactly 0 below -126.5.
+HWY_INLINE Vector exp2_of_nonpositive(Vector x) {
+  // Adding this rounds to an integer, and leaves its biased exponent in the low bits.
+  const Vector rounder = splat(0x1.8p23F + 127);
+  x = at_least(x, splat(-127));
+  const Vector shifted = hn::Add(x, rounder);
+  const Vector fraction = hn::Sub(x, hn::Sub(shifted, rounder));
+  Vector power = fma(splat(1.32647087e-3F), fraction, splat(9.67151113e-3F));
+  power = fma(power, fraction, splat(5.55073395e-2F));
+  power = fma(power, fraction, splat(2.40222424e-1F));
+  power = fma(power, fraction, splat(6.93147004e-1F));
+  power = fma(power, fraction, splat(1));
+  return hn::Mul(power, hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, shifted))));
+}
+
+// Adjusted scores are natural logarithms; the others are in base 2 already, through the queries' scale.
+template <bool kAdjusted>
+HWY_INLINE Vector weight_of(Vector score, Vector highest) {
+  const Vector below = hn::Sub(score, highest);
+  return exp2_of_nonpositive(kAdjusted ? hn::Mul(below, splat(kLog2E)) : below);
+}
+
+// Skips NaN, which shows in its own weight.
+HWY_INLINE Vector highest_score(const float* scores, std::int64_t keys, Vector so_far) {
+  Vector partial[4] = {so_far, so_far, so_far, so_far};
+  std::int64_t key = 0;
+  for (; key + 4 <= keys; key += 4) {
+    KAON_UNROLL for (int i = 0; i < 4; ++i) partial[i] = at_least(partial[i], load(scores + (key + i) * kQueryBlock));
+  }
+  for (; key < keys; ++key) partial[0] = at_least(partial[0], load(scores + key * kQueryBlock));
+  return at_least(at_least(partial[0], partial[1]), at_least(partial[2], partial[3]));
+}
+
+// Up to kQueryBlock queries. Each array has a row of that many floats for each of its entries.
+class QueryBlock {
+ public:
+  static std::int64_t scratch_size(const Head& head) {
+    return (head.key_size + kKeyBlock + head.value_size + 2) * kQueryBlock + kColumnPadding;
+  }
+
+  QueryBlock(const Head& head, std::int64_t first, float* scratch)
+      : head_(head),
+        first_(first),
+        count_(std::min(kQueryBlock, head.query_count - first)),
+        width_(round_up(count_, kLanes)),
+        queries_(scratch),
+        scores_(queries_ + head.key_size * kQueryBlock),
+        sums_(scores_ + kKeyBlock * kQueryBlock),
+        total_(sums_ + head.value_size * kQueryBlock),
+        highest_(total_ + kQueryBlock) {}
+
+  void run() {
+    load_queries();
+    for (std::int64_t key = 0; key < head_.key_count; key += kKeyBlock) add_keys(key);
+    store_results();
+  }
+
+ private:
+  void load_queries() {
+    const Vector scale = splat(head_.adjuster != nullptr ? head_.scale : head_.scale * kLog2E);
+    move_kernels().copy(head_.queries.from(first_, 0).transposed(), {queries_, kQueryBlock, 1}, head_.key_size, count_);
+    for (std::int64_t lane = 0; lane < width_; lane += kLanes) {
+      const std::int64_t used = std::min(kLanes, count_ - lane);
+      for (std::int64_t d = 0; d < head_.key_size; ++d) {
+        float* query = queries_ + d * kQueryBlock + lane;
+        store(hn::Mul(load(query, used), scale), query);
+      }
+      store(hn::Zero(kFloats), total_ + lane);
+      // Finite, so that a score of -inf gets weight 0 even before any other is seen.
+      store(splat(std::numeric_limits<float>::lowest()), highest_ + lane);
+    }
+  }
+
+  void add_keys(std::int64_t first_key) {
+    const std::int64_t keys = std::min(kKeyBlock, head_.key_count - first_key);
+    const auto multiply = matmul_kernels().multiply;
+    multiply({.rows = keys,
+              .depth = head_.key_size,
+              .columns = width_,
+              .a = head_.keys.from(first_key, 0),
+              .b = {queries_, kQueryBlock},
+              .result = {scores_, kQueryBlock}});
+    if (head_.adjuster != nullptr) {
+      head_.adjuster->adjust({scores_, kQueryBlock}, first_key, keys, first_, count_);
+      weigh<true>(keys, first_key > 0);
+    } else {
+      weigh<false>(keys, first_key > 0);
+    }
+    multiply({.rows = head_.value_size,
+              .depth = keys,
+              .columns = width_,
+              .a = head_.values.from(first_key, 0).transposed(),
+              .b = {scores_, kQueryBlock},
+              .start = {first_key > 0 ? sums_ : nullptr, kQueryBlock},
+              .result = {sums_, kQueryBlock}});
+  }
+
+  // Turns scores into weights.
+  template <bool kAdjusted>
+  void weigh(std::int64_t keys, bool has_sums) {
+    for (std::int64_t lane = 0; lane < width_; lane += kLanes) {
+      float* scores = scores_ + lane;
+      const Vector before = load(highest_ + lane);
+      const Vector highest = highest_score(scores, keys, before);
+      store(highest, highest_ + lane);
+      // Where the maximum stays the factor is exactly 1, so skipping changes no bits.
+      if (has_sums && !hn::AllTrue(kFloats, hn::Eq(before, highest))) {
+        rescale(lane, weight_of<kAdjusted>(before, highest));
+      }
+      Vector total = hn::Zero(kFloats);
+      HWY_UNROLL(4)
+      for (std::int64_t key = 0; key < keys; ++key) {
+        const Vector weight = weight_of<kAdjusted>(load(scores + key * kQueryBlock), highest);
+        store(weight, scores + key * kQueryBlock);
+        total = hn::Add(total, weight);
+      }
+      store(hn::Add(load(total_ + lane), total), total_ + lane);
+    }
+  }
+
+  // The total follows the sums in memory.
+  HWY_INLINE void rescale(std::int64_t lane, Vector factor) {
+    for (float* sum = sums_ + lane; sum <= total_ + lane; sum += kQueryBlock) store(hn::Mul(load(sum), factor), sum);
+  }
+
+  void store_results() {
+    for (std::int64_t lane = 0; lane < width_; lane += kLanes) {
+      const Vector total = load(total_ + lane);
+      auto zeroed = hn::FirstN(kFloats, head_.key_count == 0 ? kLanes : 0);
+      if (head_.undefined_row != UndefinedRow::NaN) zeroed = hn::Eq(total, hn::Zero(kFloats));
+      if (head_.undefined_row == UndefinedRow::Zero) zeroed = hn::Or(zeroed, hn::IsNaN(total));
+      const Vector factor = hn::Div(splat(1), total);
+      for (float* sum = sums_ + lane; sum < total_; sum += kQueryBlock) {
+        store(hn::IfThenZeroElse(zeroed, hn::Mul(load(sum), factor)), sum);
+      }
+    }
+    move_kernels().copy({sums_, 1, kQueryBlock}, {head_.result.row(first_), head_.result.stride, 1}, count_,
+                        head_.value_size);
+  }
+
+  const Head& head_;
+  std::int64_t first_;
+  std::int64_t count_;
+  std::int64_t width_;
+  float* queries_;
+  float* scores_;
+  float* sums_;
+  float* total_;
+  float* highest_;
+};
+
+// Heads are interleaved in memory, so a head's rows fall into few cache sets. A copy pays if it is reused.
+bool gathers_keys(const Head& head) { return head.query_count > 2 * kQueryBlock; }
+
+std::int64_t scratch_size(const Head& head) {
+  const std::int64_t copies = gathers_keys(head) ? head.key_count * (head.key_size + head.value_size) : 0;
+  return QueryBlock::scratch_size(head) + copies;
+}
+
+void attend(const Head& given, float* scratch) {
+  Head head = given;
+  if (gathers_keys(head)) {
+    float* keys = scratch + QueryBlock::scratch_size(head);
+    float* values = keys + head.key_count * head.key_size;
+    move_kernels().copy(head.keys, {keys, head.key_size, 1}, head.key_count, head.key_size);
+    move_kernels().copy(head.values, {values, head.value_size, 1}, head.key_count, head.value_size);
+    head.keys = {keys, head.key_size, 1};
+    head.values = {values, head.value_size, 1};
+  }
+  for (std::int64_t first = 0; first < head.query_count; first += kQueryBlock) {
+    QueryBlock(head, first, scratch).run();
+  }
+}
+
+}  // namespace
+
+const AttentionKernels& attention_kernels() {
+  static constexpr AttentionKernels kKernels{scratch_size, attend};
+  return kKernels;
+}
+
+}  // namespace kaon::kernels::KAON_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,249 @@
+// Lays out the tasks' memory, stage by stage, and compiles their sizes.
+#include "plan/plan.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+#include "base/fail.h"
+#include "graph/estimate.h"
+#include "plan/grouping.h"
+#include "plan/slots.h"
+#include "plan/task.h"
+
+namespace kaon::plan {
+namespace {
+
+// Products work on this many rows at once.
+constexpr std::int64_t kProductRows = 6;
+
+// A tile should stay in L1. But it must have rows enough to pay for streaming its group's weights past them,
+// and then it makes do with L2.
+double tile_budget(const TaskGroup& group) {
+  constexpr double kLeast = 32 << 10, kMost = 640 << 10;
+  double weight_bytes = 0;
+  for (const Task& task : group.tasks) {
+    if (!task.weights.empty()) weight_bytes += 4 * static_cast<double>(task.weights[0].shape[0] * task.weights[0].shape[1]);
+    if (std::holds_alternative<graph::op::MatMul>(task.op)) {
+      weight_bytes += 16 * typical_value(graph::product(std::span(task.operands[1].shape).last(2)));
+    }
+  }
+  return std::clamp(weight_bytes / 2, kLeast, kMost);
+}
+
+class Planner {
+ public:
+  Planner(const graph::Graph& graph, const PlanOptions& options)
+      : graph_(graph), tasks_(make_tasks(graph)), compiler_(plan_.program, graph.symbols.count()) {
+    for (TaskStage& stage : tasks_.stages) {
+      groups_.push_back(group_tasks(std::move(stage.tasks), tasks_.buffers, options.tile));
+    }
+    homes_.resize(tasks_.buffers.size());
+  }
+
+  Plan make() && {
+    find_lifetimes();
+    sort_requirements();
+    add_space({Space::Kind::Tile});
+    for (std::size_t index = 0; index < graph_.parameters.size(); ++index) {
+      const graph::Parameter& input = graph_.parameters[index];
+      plan_.inputs.push_back({input.name, input.type, compiler_.compile(input.shape), home(index).space});
+    }
+    plan_.outputs.resize(graph_.outputs.size());
+    for (std::size_t stage = 0; stage < groups_.size(); ++stage) add_stage(stage);
+    return std::move(plan_);
+  }
+
+ private:
+  // Where a buffer lies.
+  struct Home {
+    int space = -1;
+    Register offset = 0;
+    Register window = 0;
+    // Groups, counted through all stages.
+    int first_use = -1;
+    int last_use = -1;
+  };
+
+  int add_space(Space space) {
+    plan_.spaces.push_back(std::move(space));
+    return static_cast<int>(plan_.spaces.size()) - 1;
+  }
+
+  // Scratch buffers have been given theirs by the time they are used.
+  const Home& home(std::size_t buffer) {
+    Home& found = homes_[buffer];
+    if (found.space < 0) {
+      found.space = add_space(tasks_.buffers[buffer].space);
+      found.offset = found.window = compiler_.compile(0);
+    }
+    return found;
+  }
+
+  void find_lifetimes() {
+    int time = 0;
+    for (const std::vector<TaskGroup>& stage : groups_) {
+      for (const TaskGroup& group : stage) {
+        for (const Task& task : group.tasks) {
+          for (const View& operand : task.operands) {
+            Home& used = homes_[operand.buffer];
+            if (used.first_use < 0) used.first_use = time;
+            used.last_use = time;
+          }
+        }
+        ++time;
+      }
+    }
+  }
+
+  std::size_t stage_that_knows(int last_symbol) const {
+    const auto stage = std::ranges::upper_bound(tasks_.stages, last_symbol, {}, &TaskStage::symbol_count);
+    return std::min<std::size_t>(stage - tasks_.stages.begin(), groups_.size() - 1);
+  }
+
+  void sort_requirements() {
+    requirements_.resize(groups_.size());
+    const auto add = [this](const graph::Requirement& requirement) {
+      const int last = std::max(requirement.given.last_symbol(), requirement.expected.last_symbol());
+      requirements_[stage_that_knows(last)].push_back(requirement);
+    };
+    std::ranges::for_each(graph_.symbols.requirements(), add);
+    // A negative size must never reach a kernel, whatever a lowering forgot to require.
+    std::unordered_set<Dim, graph::DimHash> seen;
+    for (const graph::Value node : live_nodes(graph_)) {
+      for (const Dim& size : node->shape) {
+        if (size.is_constant() || !seen.insert(size).second) continue;
+        const Dim simple = graph_.symbols.simplify(size);
+        if (simple.range().low >= 0) continue;
+        add({graph::Requirement::Kind::AtMost, -simple, 0,
+             text(node->origin ? *node->origin : "a node", ": the amount by which its input is too short")});
+      }
+    }
+  }
+
+  void add_stage(std::size_t index) {
+    Stage& stage = plan_.stages.emplace_back();
+    for (const graph::Requirement& requirement : requirements_[index]) compiler_.check(requirement);
+    add_outputs(index, stage);
+    stage.arena = add_space({Space::Kind::Arena, static_cast<int>(index)});
+    stage.tile_bytes = compiler_.compile(0);
+
+    std::vector<int> buffers;
+    std::vector<Tenant> tenants;
+    for (const TaskGroup& group : groups_[index]) {
+      stage.groups.push_back(lay_out_tile(group, stage));
+      for (const Task& task : group.tasks) {
+        const int written = task.result().buffer;
+        Home& used = homes_[written];
+        if (!is_scratch(written) || used.space >= 0) continue;
+        used.space = stage.arena;
+        buffers.push_back(written);
+        tenants.push_back({bytes_of(written), used.first_use, used.last_use});
+      }
+      ++time_;
+    }
+    const Slots::Layout layout = Slots(tenants).lay_out(compiler_);
+    stage.arena_bytes = layout.bytes;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      homes_[buffers[i]].offset = layout.offsets[i];
+      homes_[buffers[i]].window = compiler_.compile(0);
+    }
+    for (std::size_t g = 0; g < stage.groups.size(); ++g) {
+      TaskGroup& group = groups_[index][g];
+      for (std::size_t t = 0; t < group.tasks.size(); ++t) {
+        stage.groups[g].steps.push_back(make_step(std::move(group.tasks[t]), group.factors[t]));
+      }
+    }
+    stage.sizes = compiler_.end_section();
+  }
+
+  void add_outputs(std::size_t index, Stage& stage) {
+    for (std::size_t output = 0; output < graph_.outputs.size(); ++output) {
+      if (index == 0) {
+        const View view = View::dense(0, graph_.symbols.simplify(graph_.outputs[output]->shape));
+        output_stages_.push_back(stage_that_knows(view.last_symbol()));
+      }
+      if (output_stages_[output] != index) continue;
+      const graph::Value value = graph_.outputs[output];
+      plan_.outputs[output] = {"", value->type, compiler_.compile(graph_.symbols.simplify(value->shape)),
+                               home(graph_.parameters.size() + output).space};
+      stage.outputs.push_back(static_cast<int>(output));
+    }
+  }
+
+  bool is_scratch(int buffer) const { return tasks_.buffers[buffer].space.kind == Space::Kind::Arena; }
+
+  Dim bytes_of(int buffer) const {
+    return tasks_.buffers[buffer].size * static_cast<std::int64_t>(size_of(tasks_.buffers[buffer].type));
+  }
+
+  // Gives a home to the buffers that only this group uses, and sizes its tile.
+  Group lay_out_tile(const TaskGroup& group, Stage& stage) {
+    const Register rows = compiler_.compile(group.rows);
+    std::vector<int> buffers;
+    std::vector<Tenant> tenants;
+    for (int position = 0; group.tasks.size() > 1 && position < static_cast<int>(group.tasks.size()); ++position) {
+      const Task& task = group.tasks[position];
+      for (const View& operand : task.operands) {
+        const Home& used = homes_[operand.buffer];
+        if (!is_scratch(operand.buffer) || used.first_use != time_ || used.last_use != time_) continue;
+        if (const auto known = std::ranges::find(buffers, operand.buffer); known != buffers.end()) {
+          tenants[known - buffers.begin()].last_use = position;
+        } else if (follows_rows(task, operand, tasks_.buffers[operand.buffer].size, group.rows)) {
+          const std::optional<Dim> row_bytes = exact_div(bytes_of(operand.buffer), group.rows);
+          if (!row_bytes) continue;
+          buffers.push_back(operand.buffer);
+          tenants.push_back({*row_bytes, position, position});
+        }
+      }
+    }
+    const std::int64_t largest = std::ranges::max(group.factors);
+    const std::int64_t unit = kProductRows / std::gcd(kProductRows, largest);
+    if (buffers.empty()) return {rows, rows, unit, {}};
+
+    const Slots slots(tenants);
+    const auto units = static_cast<std::int64_t>(tile_budget(group) / std::max(1.0, slots.typical_bytes())) / unit;
+    const Dim tile_rows = graph::min(group.rows, std::max<std::int64_t>(units, 1) * unit);
+    const Slots::Layout layout = slots.lay_out(compiler_, tile_rows);
+    stage.tile_bytes = compiler_.max(stage.tile_bytes, layout.bytes);
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      Home& used = homes_[buffers[i]];
+      used.space = kTileSpace;
+      used.offset = layout.offsets[i];
+      used.window = compiler_.compile(tenants[i].bytes);
+    }
+    return {rows, compiler_.compile(tile_rows), unit, {}};
+  }
+
+  Step make_step(Task task, std::int64_t factor) {
+    Step step{std::move(task.op), task.origin, compiler_.compile(task.batch()), factor, {}, std::move(task.weights),
+              compiler_.compile(task.sizes), {}};
+    for (const View& view : task.operands) {
+      const Home& place = home(view.buffer);
+      const DataType type = tasks_.buffers[view.buffer].type;
+      const Register offset = compiler_.compile(view.offset * static_cast<std::int64_t>(size_of(type)));
+      step.operands.push_back({type, place.space, compiler_.add(place.offset, offset), place.window,
+                               compiler_.compile(std::span(view.strides).first(task.batch_rank)),
+                               compiler_.compile(std::span(view.shape).subspan(task.batch_rank)),
+                               compiler_.compile(std::span(view.strides).subspan(task.batch_rank))});
+    }
+    for (const int buffer : task.host_results) step.result_spaces.push_back(home(buffer).space);
+    return step;
+  }
+
+  const graph::Graph& graph_;
+  TaskList tasks_;
+  Plan plan_;
+  ShapeCompiler compiler_;
+  std::vector<std::vector<TaskGroup>> groups_;                // by stage
+  std::vector<std::vector<graph::Requirement>> requirements_;  // by stage
+  std::vector<std::size_t> output_stages_;
+  std::vector<Home> homes_;
+  int time_ = 0;
+};
+
+}  // namespace
+
+Plan make_plan(const graph::Graph& graph, const PlanOptions& options) { return Planner(graph, options).make(); }
+
+}  // namespace kaon::plan

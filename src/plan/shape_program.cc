@@ -1,0 +1,130 @@
+#include "plan/shape_program.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace kaon::plan {
+namespace {
+
+using Code = ShapeProgram::Code;
+using graph::Atom;
+using graph::Requirement;
+
+[[noreturn]] void overflow() { invalid_argument("the sizes are too large: a tensor's size overflows"); }
+
+inline std::int64_t evaluate(Code code, std::int64_t a, std::int64_t b) {
+  std::int64_t result = 0;
+  if (code == Code::Multiply) {
+    if (__builtin_mul_overflow(a, b, &result)) overflow();
+    return result;
+  }
+  if (code == Code::Add) {
+    if (__builtin_add_overflow(a, b, &result)) overflow();
+    return result;
+  }
+  if (code == Code::Max) return std::max(a, b);
+  if (code == Code::Min) return std::min(a, b);
+  if (code == Code::Stretch) return a == 1 ? b : a;
+  if (b == 0) return 0;
+  if (b == -1 && a == INT64_MIN) overflow();
+  return a / b - static_cast<std::int64_t>(a % b != 0 && (a < 0) != (b < 0));
+}
+
+bool holds(Requirement::Kind kind, std::int64_t given, std::int64_t expected) {
+  return given == expected || (kind == Requirement::Kind::AtMost && given < expected) ||
+         (kind == Requirement::Kind::Broadcastable && given == 1);
+}
+
+Code code_of(Atom::Kind kind) {
+  switch (kind) {
+    case Atom::Kind::FloorDiv: return Code::FloorDiv;
+    case Atom::Kind::Min: return Code::Min;
+    case Atom::Kind::Max: return Code::Max;
+    case Atom::Kind::Stretch: return Code::Stretch;
+    default: return Code::Multiply;
+  }
+}
+
+}  // namespace
+
+void ShapeProgram::run(Section section, std::int64_t* registers) const {
+  for (const Instruction& instruction : instructions().subspan(section.begin, section.end - section.begin)) {
+    const std::int64_t a = registers[instruction.a], b = registers[instruction.b];
+    if (instruction.code != Code::Check) {
+      registers[instruction.target] = evaluate(instruction.code, a, b);
+    } else if (const Requirement& requirement = requirements_[instruction.target]; !holds(requirement.kind, a, b)) {
+      invalid_argument(describe_violation(requirement, std::to_string(a), std::to_string(b)));
+    }
+  }
+}
+
+ShapeCompiler::ShapeCompiler(ShapeProgram& program, int symbol_count) : program_(program) {
+  for (int symbol = 0; symbol < symbol_count; ++symbol) new_register(std::nullopt);
+}
+
+Register ShapeCompiler::new_register(std::optional<std::int64_t> constant) {
+  program_.initial_.push_back(constant.value_or(0));
+  program_.is_constant_.push_back(constant.has_value());
+  return static_cast<Register>(program_.initial_.size()) - 1;
+}
+
+Register ShapeCompiler::emit(Code code, Register a, Register b) {
+  const auto left = program_.constant(a), right = program_.constant(b);
+  if (left && right) return compile(evaluate(code, *left, *right));
+  if (code == Code::Add || code == Code::Multiply) {
+    const std::int64_t identity = code == Code::Add ? 0 : 1;
+    if (left == identity) return b;
+    if (right == identity) return a;
+  }
+  if (code == Code::Max && a == b) return a;
+  const auto [entry, added] = results_.try_emplace({code, a, b});
+  if (added) {
+    entry->second = new_register(std::nullopt);
+    program_.instructions_.push_back({code, a, b, entry->second});
+  }
+  return entry->second;
+}
+
+Register ShapeCompiler::compile(const graph::AtomPointer& atom) {
+  if (atom->kind == Atom::Kind::Symbol) return atom->last_symbol;
+  Register result = compile(atom->operands[0]);
+  for (std::size_t i = 1; i < atom->operands.size(); ++i) {
+    result = emit(code_of(atom->kind), result, compile(atom->operands[i]));
+  }
+  return result;
+}
+
+Register ShapeCompiler::compile(const graph::Dim& dim) {
+  if (const auto known = dims_.find(dim); known != dims_.end()) return known->second;
+  if (dim.is_constant()) return dims_[dim] = new_register(dim.constant());
+  Register sum = compile(0);
+  for (const graph::Term& term : dim.terms()) {
+    Register product = compile(1);
+    for (const graph::AtomPointer& factor : term.factors) product = emit(Code::Multiply, product, compile(factor));
+    sum = add(sum, emit(Code::Multiply, product, compile(term.coefficient)));
+  }
+  sum = add(sum, compile(dim.constant_term()));
+  return dims_[dim] = sum;
+}
+
+Registers ShapeCompiler::compile(std::span<const graph::Dim> dims) {
+  Registers registers;
+  registers.reserve(dims.size());
+  for (const graph::Dim& dim : dims) registers.push_back(compile(dim));
+  return registers;
+}
+
+void ShapeCompiler::check(const Requirement& requirement) {
+  const Register given = compile(requirement.given), expected = compile(requirement.expected);
+  program_.instructions_.push_back({Code::Check, given, expected, static_cast<int>(program_.requirements_.size())});
+  program_.requirements_.push_back(requirement);
+}
+
+ShapeProgram::Section ShapeCompiler::end_section() {
+  const ShapeProgram::Section section{section_begin_, program_.instructions_.size()};
+  section_begin_ = section.end;
+  return section;
+}
+
+}  // namespace kaon::plan

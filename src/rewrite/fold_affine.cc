@@ -1,0 +1,124 @@
+// A product with constant weights becomes a Dense, and takes in the constant scales and shifts around it:
+// biases, batch normalisation, a second linear layer. A Normalize takes in those that follow it.
+#include <algorithm>
+#include <cmath>
+
+#include "rewrite/match.h"
+#include "rewrite/passes.h"
+
+namespace kaon::rewrite {
+namespace {
+
+// x * constant, x / constant, x + constant or x - constant, with one constant for each column.
+struct Affine {
+  Value x;
+  ScalarOp op;
+  Value vector;
+
+  bool scales() const { return op == ScalarOp::Mul || op == ScalarOp::Div; }
+};
+
+std::optional<Affine> as_affine(Builder& b, Value node) {
+  const auto* apply = node->as<op::Apply>();
+  if (apply == nullptr || node->type != DataType::Float32 || node->rank() == 0) return std::nullopt;
+  const ScalarOp op = apply->op;
+  const bool commutes = op == ScalarOp::Add || op == ScalarOp::Mul;
+  if (!commutes && op != ScalarOp::Sub && op != ScalarOp::Div) return std::nullopt;
+  const std::size_t side = commutes && node->input(0)->is_constant ? 0 : 1;
+  const Value constant = node->input(side), x = node->input(1 - side);
+  const Dim columns = node->shape.back();
+  if (!constant->is_constant || !columns.is_constant() || x->shape != node->shape ||
+      constant->element_count() != constant->shape.back()) {
+    return std::nullopt;
+  }
+  return {{x, op, b.broadcast(b.reshape(constant, {constant->shape.back()}), {columns})}};
+}
+
+// An infinite factor would turn each zero weight into NaN.
+bool is_tame(Builder& b, const Affine& affine) {
+  constexpr float kLimit = 1e18F;
+  const graph::TensorPointer data = b.evaluate(affine.vector->is<op::Broadcast>() ? affine.vector->input() : affine.vector);
+  return std::ranges::all_of(data->values<float>(), [&](float value) {
+    return std::abs(affine.op == ScalarOp::Div ? 1 / value : value) < kLimit;
+  });
+}
+
+Value filled(Builder& b, double value, const Dim& count) { return b.broadcast(b.scalar(value, DataType::Float32), {count}); }
+
+class AffineFolder {
+ public:
+  explicit AffineFolder(Rewriter& rewriter) : rewriter_(rewriter), b_(rewriter.builder()) {}
+
+  Value fold(Value node) {
+    if (node->is<op::MatMul>()) return from_product(node);
+    const std::optional<Affine> affine = as_affine(b_, node);
+    if (!affine) return nullptr;
+    const Value target = below_row_reshape(affine->x);
+    if (!rewriter_.has_one_use(affine->x) || !rewriter_.has_one_use(target)) return nullptr;
+    if (!target->is<op::Dense>() && !target->is<op::Normalize>()) return nullptr;
+    if (affine->scales() && !is_tame(b_, *affine)) return nullptr;
+
+    // Both have a factor and a shift as their other inputs.
+    Values inputs = target->inputs;
+    if (inputs.size() == 1) inputs.insert(inputs.end(), {filled(b_, 1, node->shape.back()), filled(b_, 0, node->shape.back())});
+    if (affine->scales()) inputs[1] = b_.apply(affine->op, {inputs[1], affine->vector});
+    inputs[2] = b_.apply(affine->op, {inputs[2], affine->vector});
+    return b_.reshape(b_.emit(target->op, std::move(inputs), target->type, target->shape), node->shape);
+  }
+
+ private:
+  Value from_product(Value node) {
+    Value x = node->input(0), weights = node->input(1);
+    const Dims matrix(weights->shape.end() - 2, weights->shape.end());
+    if (node->type != DataType::Float32 || !weights->is_constant || weights->element_count() != graph::product(matrix)) {
+      return nullptr;
+    }
+    weights = b_.reshape(weights, matrix);
+    Value bias = filled(b_, 0, matrix[1]);
+    const auto shift_by = [&](Value vector) { return b_.matmul(vector, weights); };
+    for (x = below_own_reshape(x); rewriter_.has_one_use(x); x = below_own_reshape(x)) {
+      if (const std::optional<Affine> affine = as_affine(b_, x); affine && can_precede(*affine)) {
+        if (affine->scales()) {
+          weights = b_.apply(affine->op, {weights, b_.unsqueeze(affine->vector, 1)});
+        } else {
+          bias = b_.apply(affine->op, {bias, shift_by(affine->vector)});
+        }
+        x = affine->x;
+      } else if (x->is<op::Dense>() && merging_saves_work(x->input(1), weights)) {
+        bias = b_.add(bias, shift_by(x->input(2)));
+        weights = b_.matmul(x->input(1), weights);
+        x = x->input(0);
+      } else {
+        break;
+      }
+    }
+    return b_.reshape(dense(b_, x, weights, bias), node->shape);
+  }
+
+  Value below_own_reshape(Value x) const { return rewriter_.has_one_use(x) ? below_row_reshape(x) : x; }
+
+  // Taking a large mean from raw data is exact, and would not be after the product. A shift that follows a
+  // scale has had that rounding already.
+  bool can_precede(const Affine& affine) {
+    if (!is_tame(b_, affine)) return false;
+    const std::optional<Affine> before = as_affine(b_, affine.x);
+    return affine.scales() || (before && before->scales());
+  }
+
+  static bool merging_saves_work(Value first, Value second) {
+    const Dim merged = first->shape[0] * second->shape[1];
+    return known_less(merged, first->element_count() + second->element_count());
+  }
+
+  Rewriter& rewriter_;
+  Builder& b_;
+};
+
+}  // namespace
+
+void fold_affine(Rewriter& rewriter) {
+  AffineFolder folder(rewriter);
+  rewriter.improve([&](Value node) { return folder.fold(node); });
+}
+
+}  // namespace kaon::rewrite

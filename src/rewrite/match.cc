@@ -1,0 +1,49 @@
+#include "rewrite/match.h"
+
+#include <cmath>
+
+namespace kaon::rewrite {
+
+std::optional<double> scalar_value(Builder& b, Value x) {
+  if (x == nullptr) return std::nullopt;
+  if (x->is<op::Broadcast>()) x = x->input();
+  if (!x->is_constant || x->element_count() != 1) return std::nullopt;
+  if (x->type == DataType::Float32) return b.evaluate(x)->values<float>()[0];
+  if (x->type == DataType::Float64) return b.evaluate(x)->values<double>()[0];
+  return std::nullopt;
+}
+
+Value operand_of(Value x, ScalarOp op, std::size_t index) {
+  return x != nullptr && x->applies(op) ? x->input(index) : nullptr;
+}
+
+std::optional<WithScalar> with_scalar(Builder& b, Value x, ScalarOp op) {
+  if (x == nullptr || !x->applies(op)) return std::nullopt;
+  if (const auto scalar = scalar_value(b, x->input(1))) return {{x->input(0), *scalar}};
+  if (op != ScalarOp::Add && op != ScalarOp::Mul) return std::nullopt;
+  if (const auto scalar = scalar_value(b, x->input(0))) return {{x->input(1), *scalar}};
+  return std::nullopt;
+}
+
+std::optional<WithScalar> with_factor(Builder& b, Value x) {
+  if (const auto quotient = with_scalar(b, x, ScalarOp::Div)) return {{quotient->other, 1 / quotient->scalar}};
+  return with_scalar(b, x, ScalarOp::Mul);
+}
+
+Value other_if(const std::optional<WithScalar>& match, double scalar) {
+  constexpr double kRounding = 2e-7;
+  return match && std::abs(match->scalar - scalar) <= kRounding * std::abs(scalar) ? match->other : nullptr;
+}
+
+Value below_row_reshape(Value x) {
+  if (!x->is<op::Reshape>() || x->rank() == 0 || x->input()->rank() == 0) return x;
+  return x->shape.back() == x->input()->shape.back() ? x->input() : x;
+}
+
+Value dense(Builder& b, Value x, Value weights, Value bias) {
+  Dims shape = x->shape;
+  shape.back() = weights->shape[1];
+  return b.emit(op::Dense{false}, {x, weights, bias}, DataType::Float32, std::move(shape));
+}
+
+}  // namespace kaon::rewrite

@@ -1,0 +1,18 @@
+// The passes, in the order in which they run. Each is described in the file of its name.
+#pragma once
+
+#include "rewrite/rewriter.h"
+
+namespace kaon::rewrite {
+
+void simplify(Rewriter& rewriter);
+void recognize_functions(Rewriter& rewriter);
+void recognize_attention(Rewriter& rewriter);
+void sink_transposes(Rewriter& rewriter);
+void fold_affine(Rewriter& rewriter);
+void distribute_products(Rewriter& rewriter);
+void attach_epilogues(Rewriter& rewriter);
+void fold_constants(Rewriter& rewriter);
+void fuse_maps(Rewriter& rewriter);
+
+}  // namespace kaon::rewrite

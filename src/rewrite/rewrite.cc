@@ -1,0 +1,20 @@
+#include "rewrite/rewrite.h"
+
+#include "rewrite/passes.h"
+
+namespace kaon::rewrite {
+
+graph::Graph optimize(graph::Graph graph, const graph::Evaluator& evaluator) {
+  for (const auto pass : {simplify, recognize_functions, recognize_attention, sink_transposes, fold_affine,
+                          distribute_products, attach_epilogues, fold_constants, fuse_maps}) {
+    graph::Graph rewritten;
+    {
+      Rewriter rewriter(graph, rewritten, evaluator);
+      pass(rewriter);
+    }
+    graph = std::move(rewritten);
+  }
+  return graph;
+}
+
+}  // namespace kaon::rewrite

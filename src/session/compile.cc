@@ -1,0 +1,36 @@
+#include "session/compile.h"
+
+#include "base/fail.h"
+#include "cpu/execution.h"
+#include "rewrite/rewrite.h"
+#include "session/outputs.h"
+
+namespace kaon {
+
+graph::Evaluator make_evaluator(kernels::Isa isa) {
+  return [isa](const graph::Graph& graph) {
+    const cpu::Executable executable(plan::make_plan(graph, {.tile = false}), isa);
+    FreshOutputs outputs(graph.outputs.size());
+    try {
+      cpu::Execution(executable).run({}, outputs);
+    } catch (const Error& error) {
+      // No caller has given anything yet, so a bad value is the model's.
+      if (error.code() != ErrorCode::InvalidArgument) throw;
+      invalid_model(error.what());
+    }
+    return outputs.take();
+  };
+}
+
+std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa isa, const SessionOptions& options) {
+  if (options.rewrite) graph = rewrite::optimize(std::move(graph), make_evaluator(isa));
+  plan::Plan plan = plan::make_plan(graph, {.tile = options.rewrite});
+  if (options.logger && options.log_level == LogLevel::Debug) {
+    options.logger(LogLevel::Debug, text("graph:\n", graph));
+    options.logger(LogLevel::Debug, text("plan:\n", plan));
+  }
+  graph = {};  // it holds the weights too, which packing should free
+  return std::make_unique<const cpu::Executable>(std::move(plan), isa);
+}
+
+}  // namespace kaon

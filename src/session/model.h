@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cpu/executable.h"
+#include "kaon/session.h"
+
+namespace kaon {
+
+// All that is immutable in a session.
+struct Model {
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  Metadata metadata;
+  DataType lowest_precision;
+  kernels::Isa isa;
+  std::unique_ptr<const cpu::Executable> executable;
+};
+
+Model load_model(const std::filesystem::path& path, const SessionOptions& options);
+Model load_model(std::span<const std::byte> bytes, const SessionOptions& options);
+
+}  // namespace kaon

@@ -1,0 +1,56 @@
+// Places for a run's outputs.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/memory.h"
+#include "kaon/session.h"
+
+namespace kaon {
+
+// New tensors.
+class FreshOutputs final : public OutputAllocator {
+ public:
+  explicit FreshOutputs(std::size_t count) : tensors_(count) {}
+
+  void* allocate(std::size_t output, DataType type, const Shape& shape) override {
+    tensors_[output] = Tensor(type, shape);
+    return tensors_[output].mutable_data();
+  }
+  std::vector<Tensor> take() { return std::move(tensors_); }
+
+ private:
+  std::vector<Tensor> tensors_;
+};
+
+// Memory that is kept from run to run. The outputs of one run may be the inputs of the next.
+class ReusedOutputs final : public OutputAllocator {
+ public:
+  explicit ReusedOutputs(std::size_t count) : views_(count), buffers_(count), spares_(count) {}
+
+  // Keeps the next run's outputs off any of `inputs`.
+  void avoid(std::span<const Input> inputs) {
+    for (std::size_t output = 0; output < buffers_.size(); ++output) {
+      for (const Input& input : inputs) {
+        if (!buffers_[output].contains(input.tensor.data())) continue;
+        std::swap(buffers_[output], spares_[output]);
+        break;
+      }
+    }
+  }
+
+  void* allocate(std::size_t output, DataType type, const Shape& shape) override {
+    std::byte* data = buffers_[output].reserve(static_cast<std::size_t>(shape.element_count()) * size_of(type));
+    views_[output] = {type, data, shape};
+    return data;
+  }
+  std::span<const TensorView> views() const { return views_; }
+
+ private:
+  std::vector<TensorView> views_;
+  std::vector<GrowingBuffer> buffers_;
+  std::vector<GrowingBuffer> spares_;
+};
+
+}  // namespace kaon

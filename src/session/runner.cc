@@ -1,0 +1,54 @@
+#include "session/runner.h"
+
+#include <algorithm>
+#include <new>
+
+#include "base/fail.h"
+
+namespace kaon {
+namespace {
+
+template <class Keep>
+std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) {
+  std::string names;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (keep(i)) names += text(names.empty() ? "'" : ", '", inputs[i].name, "'");
+  }
+  return names.empty() ? "none" : names;
+}
+
+}  // namespace
+
+Runner::Runner(const Model& model) : model_(model), execution_(*model.executable), ordered_(model.inputs.size()) {}
+
+void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
+  put_in_order(inputs);
+  try {
+    execution_.run(ordered_, outputs);
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::OutOfMemory, "out of memory");
+  }
+}
+
+void Runner::put_in_order(std::span<const Input> inputs) {
+  const std::vector<TensorInfo>& expected = model_.inputs;
+  std::ranges::fill(ordered_, nullptr);
+  for (std::size_t given = 0; given < inputs.size(); ++given) {
+    const std::string_view name = inputs[given].name;
+    std::size_t index = given;
+    if (index >= expected.size() || expected[index].name != name) {
+      index = std::ranges::find(expected, name, &TensorInfo::name) - expected.begin();
+    }
+    if (index == expected.size()) {
+      invalid_argument("unknown input '", name, "'; the model's inputs are ",
+                       list_names(expected, [](std::size_t) { return true; }));
+    }
+    if (ordered_[index] != nullptr) invalid_argument("input '", name, "' is given twice");
+    ordered_[index] = &inputs[given].tensor;
+  }
+  if (inputs.size() < expected.size()) {
+    invalid_argument("missing input ", list_names(expected, [this](std::size_t i) { return ordered_[i] == nullptr; }));
+  }
+}
+
+}  // namespace kaon

@@ -1,0 +1,43 @@
+#include "kaon/session.h"
+
+#include "session/outputs.h"
+#include "session/session_impl.h"
+
+namespace kaon {
+
+std::string_view version() { return KAON_VERSION; }
+
+void Session::Impl::run(std::span<const Input> inputs, OutputAllocator& outputs) const {
+  std::unique_ptr<Runner> runner;
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    runner = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!runner) runner = std::make_unique<Runner>(model);
+  // After an error the runner is dropped, and with it any memory that a bad input made it take.
+  runner->run(inputs, outputs);
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(runner));
+}
+
+Session::Session(const std::filesystem::path& model, const SessionOptions& options)
+    : impl_(std::make_shared<Impl>(load_model(model, options))) {}
+
+Session::Session(std::span<const std::byte> model, const SessionOptions& options)
+    : impl_(std::make_shared<Impl>(load_model(model, options))) {}
+
+const std::vector<TensorInfo>& Session::inputs() const { return impl_->model.inputs; }
+const std::vector<TensorInfo>& Session::outputs() const { return impl_->model.outputs; }
+const Metadata& Session::metadata() const { return impl_->model.metadata; }
+std::string_view Session::isa() const { return name_of(impl_->model.isa); }
+DataType Session::lowest_precision() const { return impl_->model.lowest_precision; }
+
+std::vector<Tensor> Session::run(std::span<const Input> inputs) const {
+  FreshOutputs fresh(outputs().size());
+  impl_->run(inputs, fresh);
+  return fresh.take();
+}
+
+void Session::run(std::span<const Input> inputs, OutputAllocator& outputs) const { impl_->run(inputs, outputs); }
+
+}  // namespace kaon
