@@ -1,0 +1,126 @@
+"""Files that are not models, damaged models, and weights in files of their own."""
+
+import contextlib
+import io
+import pickle
+import zipfile
+
+import numpy as np
+import onnx
+import pytest
+from numpy.testing import assert_array_equal
+
+import kaon
+import models
+
+
+def zip_archive():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("model/data.pkl", pickle.dumps({}))
+    return buffer.getvalue()
+
+
+FOREIGN = {
+    "empty": b"",
+    "truncated": models.dense().SerializeToString()[:60],
+    "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
+    "zip archive, such as a PyTorch checkpoint": zip_archive(),
+    "pickle": pickle.dumps({"weight": [1.0]}, protocol=2),
+    "ROOT file": b"root\x00\x00\xf4\x28" + bytes(64),
+    "HDF5": b"\x89HDF\r\n\x1a\n" + bytes(64),
+    "HTML": b"<!DOCTYPE html><title>Not found</title>",
+    "not an ONNX model": b"energy,eta,phi\n1,2,3\n",
+}
+
+
+@pytest.mark.parametrize("kind", FOREIGN)
+def test_a_wrong_file_is_told_for_what_it_is(kind):
+    with pytest.raises(kaon.Error, match=kind) as caught:
+        kaon.InferenceSession(FOREIGN[kind])
+    assert caught.value.code == kaon.ErrorCode.INVALID_MODEL
+
+
+def test_a_damaged_byte_gives_a_session_or_an_error():
+    intact = models.dense().SerializeToString()
+    loaded = 0
+    for position in range(len(intact)):
+        for byte in (b"\x00", b"\x0a", b"\x7f", b"\xff"):
+            with contextlib.suppress(kaon.Error):
+                kaon.InferenceSession(intact[:position] + byte + intact[position + 1 :])
+                loaded += 1
+    assert 0 < loaded < 4 * len(intact)
+
+
+def test_nesting_is_limited():
+    def field(number, payload):
+        length = bytes([len(payload) & 0x7F | 0x80, len(payload) >> 7])
+        return bytes([number << 3 | 2]) + length + payload
+
+    graph = b""
+    for _ in range(1000):
+        graph = field(1, field(5, field(6, graph)))  # a node with an attribute that is a graph
+    with pytest.raises(kaon.Error, match="more than 64 deep"):
+        kaon.InferenceSession(field(7, graph))
+
+
+def test_data_shorter_than_its_shape_is_refused():
+    model = models.dense()
+    model.graph.initializer[0].raw_data = bytes(8)
+    with pytest.raises(kaon.Error, match=r"initializer 'w': the data has 2 elements, but the shape \[3, 4\]"):
+        kaon.InferenceSession(model)
+
+
+@pytest.fixture
+def external(tmp_path):
+    """Saves the dense model with the given description of its weights, which lie at offset 5."""
+    folder = tmp_path / "modèle 1"
+    (folder / "data").mkdir(parents=True)
+    for path in (folder / "data" / "w.bin", tmp_path / "outside.bin"):
+        path.write_bytes(bytes(5) + models.WEIGHTS.tobytes())
+    (folder / "link.bin").symlink_to(tmp_path / "outside.bin")
+
+    def save(**entries):
+        model = models.dense()
+        weights = model.graph.initializer[0]
+        weights.ClearField("raw_data")
+        weights.data_location = onnx.TensorProto.EXTERNAL
+        for key, value in ({"location": "data/w.bin", "offset": "5"} | entries).items():
+            weights.external_data.add(key=key, value=value.format(tmp=tmp_path))
+        (folder / "model.onnx").write_bytes(model.SerializeToString())
+        return folder / "model.onnx"
+
+    return save
+
+
+@pytest.mark.parametrize("entries", [{}, {"length": "48"}, {"location": "./data/../data/w.bin"}])
+def test_external_weights_are_read_at_load(external, entries):
+    path = external(**entries)
+    session = kaon.InferenceSession(path)
+    (path.parent / "data" / "w.bin").write_bytes(b"")
+    assert_array_equal(session.run(["product"], {"x": np.eye(3, dtype=np.float32)}), [models.WEIGHTS])
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({"location": "gone.bin"}, "gone.bin.*No such file"),
+        ({"location": "data"}, "cannot read"),
+        ({"location": ""}, "no location"),
+        ({"location": "../outside.bin"}, "outside the model's folder"),
+        ({"location": "{tmp}/outside.bin"}, "outside the model's folder"),
+        ({"location": "link.bin"}, "outside the model's folder"),
+        ({"offset": "6"}, "too short"),
+        ({"offset": str(2**64 - 1)}, "too short"),
+        ({"offset": "-1"}, "not a size"),
+        ({"length": "44"}, "length 44, expected 48"),
+    ],
+)
+def test_bad_external_data_is_explained(external, entries, message):
+    with pytest.raises(kaon.Error, match=f"initializer 'w': .*{message}"):
+        kaon.InferenceSession(external(**entries))
+
+
+def test_a_model_in_memory_has_no_folder_to_look_in(external):
+    with pytest.raises(kaon.Error, match="no folder was given"):
+        kaon.InferenceSession(external().read_bytes())
