@@ -10,12 +10,9 @@ namespace kaon::cli {
 
 LoadedModel load_model(const std::filesystem::path& path, const ModelOptions& options, Console& console) {
   SessionOptions session_options = options.session;
-  session_options.logger = [&console, verbose = options.verbose](LogLevel level, std::string_view message) {
-    if (level == LogLevel::Warning) {
-      console.note(fmt::format("warning: {}", message));
-    } else if (verbose) {
-      console.note(message);
-    }
+  session_options.log_level = options.verbose ? LogLevel::Debug : LogLevel::Warning;
+  session_options.logger = [&console](LogLevel level, std::string_view message) {
+    console.note(fmt::format("{}{}", level == LogLevel::Warning ? "warning: " : "", message));
   };
   const Stopwatch stopwatch;
   Session session(path, session_options);

@@ -18,7 +18,7 @@ class OutputBuffer {
       : data_(data), capacity_(capacity), type_(type) {}
   // From a vector, an array or a span.
   template <class Container>
-  requires requires(Container& values) { values.size(); }
+    requires requires(Container& values) { values.size(); }
   explicit OutputBuffer(Container& values)
       : OutputBuffer(data_type_of<typename Container::value_type>(), values.data(), values.size()) {}
 

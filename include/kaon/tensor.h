@@ -51,7 +51,7 @@ class KAON_API TensorView {
   TensorView(const T* data, const Shape& shape) : TensorView(data_type_of<T>(), data, shape) {}
   // From a vector, an array or a span. Throws if its length does not fit the shape.
   template <class Container>
-  requires requires(const Container& values) { values.data(); }
+    requires requires(const Container& values) { values.data(); }
   TensorView(const Container& values, const Shape& shape) : TensorView(values.data(), shape) {
     require_count(values.size());
   }

@@ -9,6 +9,8 @@ namespace kaon {
 
 // Aligned for any vector, never null, and released with std::free. Throws OutOfMemory.
 std::byte* allocate_aligned(std::size_t bytes);
+// The same, with null for failure.
+std::byte* try_allocate_aligned(std::size_t bytes);
 
 // Memory that grows to the largest request, and does not keep its contents when it does.
 class GrowingBuffer {
@@ -19,7 +21,8 @@ class GrowingBuffer {
   }
   std::size_t capacity() const { return capacity_; }
   bool contains(const void* address) const {
-    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(data_.get()) < capacity_;
+    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(data_.get()) <
+           capacity_;
   }
 
  private:

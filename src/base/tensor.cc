@@ -1,14 +1,10 @@
 #include "kaon/tensor.h"
 
-#include <new>
-
 #include "base/fail.h"
+#include "base/memory.h"
 
 namespace kaon {
 namespace {
-
-// A cache line, and the widest vector.
-constexpr std::align_val_t kAlignment{64};
 
 std::string list_of(std::span<const std::int64_t> sizes) {
   std::string list;
@@ -48,7 +44,7 @@ void TensorView::require_count(std::size_t count) const {
 Tensor::Tensor(DataType type, const Shape& shape) {
   std::ptrdiff_t bytes = 0;
   if (!__builtin_mul_overflow(shape.element_count(), size_of(type), &bytes)) {
-    storage_.reset(::operator new(static_cast<std::size_t>(bytes), kAlignment, std::nothrow));
+    storage_.reset(try_allocate_aligned(static_cast<std::size_t>(bytes)));
   }
   if (!storage_) {
     fail(ErrorCode::OutOfMemory, "not enough memory for a ", type, " tensor of shape ", to_string(shape));
@@ -61,6 +57,6 @@ Tensor::Tensor(const TensorView& source) : Tensor(source.type(), source.shape())
               static_cast<std::byte*>(mutable_data()));
 }
 
-void Tensor::Release::operator()(void* storage) const { ::operator delete(storage, kAlignment); }
+void Tensor::Release::operator()(void* storage) const { std::free(storage); }
 
 }  // namespace kaon

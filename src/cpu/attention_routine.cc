@@ -32,16 +32,18 @@ class AttentionRoutine final : public Routine {
     Adjuster(const AttentionRoutine& routine, const Block& block, std::int64_t row)
         : routine_(routine), block_(block), row_(row) {}
 
-    void adjust(kernels::Rows<float> scores, std::int64_t first_key, std::int64_t keys, std::int64_t first_query,
-                std::int64_t queries) const override {
+    void adjust(kernels::Rows<float> scores, std::int64_t first_key, std::int64_t keys,
+                std::int64_t first_query, std::int64_t queries) const override {
       Formula::Operands operands;
       operands[0] = {scores.data, scores.stride, 1};
       for (std::size_t i = kFirstExtra; i + 1 < routine_.operands_.size(); ++i) {
         const plan::Operand& extra = routine_.operands_[i];
-        const std::int64_t key_stride = block_.size(extra.strides[0]), query_stride = block_.operands[i].row_stride;
+        const std::int64_t key_stride = block_.size(extra.strides[0]),
+                           query_stride = block_.operands[i].row_stride;
         const std::int64_t offset = first_key * key_stride + (row_ + first_query) * query_stride;
-        operands[i - kFirstExtra + 1] = {block_.operands[i].data + offset * static_cast<std::int64_t>(size_of(extra.type)),
-                                         key_stride, query_stride};
+        operands[i - kFirstExtra + 1] = {
+            block_.operands[i].data + offset * static_cast<std::int64_t>(size_of(extra.type)), key_stride,
+            query_stride};
       }
       routine_.adjust_->evaluate(operands, {scores.data, scores.stride, 1}, keys, queries, scratch);
     }

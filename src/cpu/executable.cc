@@ -32,8 +32,8 @@ Executable::Executable(plan::Plan given, kernels::Isa isa) : plan(std::move(give
           addresses.push_back({operand.space, operand.offset, operand.window, operand.batch_strides.back(),
                                static_cast<std::int64_t>(size_of(operand.type))});
         }
-        groups.back().steps.push_back({routine_for({step, plan.program, isa, weights}), std::move(addresses), &step,
-                                       step.rows_per_group_row, step.batch.size() == 1});
+        groups.back().steps.push_back({routine_for({step, plan.program, isa, weights}), std::move(addresses),
+                                       &step, step.rows_per_group_row, step.batch.size() == 1});
         step.weights.clear();
         max_operands = std::max(max_operands, step.operands.size());
         max_batch_rank = std::max(max_batch_rank, step.batch.size());

@@ -45,7 +45,8 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
       const plan::Port& port = plan.outputs[output];
       const Shape shape = plan::read_shape(port.shape, registers);
       void* data = outputs.allocate(output, port.type, shape);
-      if (data == nullptr && shape.element_count() > 0) invalid_argument("no memory was given for output ", output);
+      if (data == nullptr && shape.element_count() > 0)
+        invalid_argument("no memory was given for output ", output);
       frame_.spaces[port.space] = address_of(data);
     }
     for (const Executable::Group& group : executable_.stages[index]) run_group(group);
@@ -69,8 +70,10 @@ void Execution::run_group(const Executable::Group& group) {
   const std::int64_t rows = frame_.registers[group.rows];
   std::int64_t tile = frame_.registers[group.tile_rows];
   // Tiles of equal size, since a short last one would stream the weights for little work.
-  if (tile < rows) tile = kernels::round_up(kernels::divide_up(rows, kernels::divide_up(rows, tile)), group.row_unit);
-  for (std::int64_t row = 0; row < rows; row += tile) worker_.run_tile(group, row, std::min(tile, rows - row));
+  if (tile < rows)
+    tile = kernels::round_up(kernels::divide_up(rows, kernels::divide_up(rows, tile)), group.row_unit);
+  for (std::int64_t row = 0; row < rows; row += tile)
+    worker_.run_tile(group, row, std::min(tile, rows - row));
 }
 
 std::size_t Execution::scratch_bytes() const {

@@ -20,11 +20,13 @@ template <class T>
 Matrix<T> from(const Matrix<T>& matrix, std::size_t element_size, std::int64_t row, std::int64_t column) {
   using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
   const std::int64_t offset = row * matrix.row_stride + column * matrix.column_stride;
-  return {static_cast<Byte*>(matrix.data) + offset * static_cast<std::int64_t>(element_size), matrix.row_stride,
-          matrix.column_stride};
+  return {static_cast<Byte*>(matrix.data) + offset * static_cast<std::int64_t>(element_size),
+          matrix.row_stride, matrix.column_stride};
 }
 
-bool suits_loops(const Formula::Operand& operand) { return operand.column_stride == 0 || operand.column_stride == 1; }
+bool suits_loops(const Formula::Operand& operand) {
+  return operand.column_stride == 0 || operand.column_stride == 1;
+}
 
 }  // namespace
 
@@ -67,8 +69,8 @@ Formula::Formula(const graph::Expression& expression, kernels::Isa isa)
     temporary_of[index] = take_temporary();
     release(false);
     const DataType operand_type = entries[entry.arguments[arity(entry.op) - 1]].type;
-    instructions_.push_back({find_loop(isa, entry.op, operand_type, entry.type), arity(entry.op), entry.arguments,
-                             index, temporary_of[index]});
+    instructions_.push_back({find_loop(isa, entry.op, operand_type, entry.type), arity(entry.op),
+                             entry.arguments, index, temporary_of[index]});
   }
 }
 
@@ -79,7 +81,8 @@ void Formula::evaluate(Operands& operands, Matrix<void> result, std::int64_t row
   const std::span used(operands.data(), operand_count_);
   if (rows == 0 || columns == 0) return;
   if (rows > 1) {
-    if (is_flat(result, columns) && std::ranges::all_of(used, [&](const Operand& x) { return is_flat(x, columns); })) {
+    if (is_flat(result, columns) &&
+        std::ranges::all_of(used, [&](const Operand& x) { return is_flat(x, columns); })) {
       columns *= std::exchange(rows, 1);
     } else if (columns < kNarrow && rows > columns) {
       for (Operand& operand : used) operand = operand.transposed();
@@ -101,8 +104,8 @@ void Formula::evaluate(Operands& operands, Matrix<void> result, std::int64_t row
   const std::int64_t height = kPiece / width;
   for (std::int64_t row = 0; row < rows; row += height) {
     for (std::int64_t column = 0; column < columns; column += width) {
-      evaluate_piece(operands, result, {row, column, std::min(height, rows - row), std::min(width, columns - column)},
-                     scratch);
+      evaluate_piece(operands, result,
+                     {row, column, std::min(height, rows - row), std::min(width, columns - column)}, scratch);
     }
   }
 }
@@ -114,7 +117,8 @@ void Formula::evaluate_piece(const Operands& operands, Matrix<void> result, cons
   std::array<LoopOperand, graph::Expression::kMaxEntries> values;  // NOLINT(*-member-init)
   for (const Source& source : sources_) {
     Operand operand{&source.literal, 0, 0};
-    if (source.position >= 0) operand = from(operands[source.position], source.element_size, piece.row, piece.column);
+    if (source.position >= 0)
+      operand = from(operands[source.position], source.element_size, piece.row, piece.column);
     if (instructions_.empty()) {
       copy(move_, result_size_, operand, result, rows, columns);
     } else if (suits_loops(operand) || columns == 1) {

@@ -42,29 +42,33 @@ RoutinePointer make_routine(const graph::op::Iota& /*op*/, const RoutineContext&
 RoutinePointer make_routine(const graph::op::WrapIndex& /*op*/, const RoutineContext& context) {
   return routine([size = context.step.sizes[0]](const Block& block) {
     const auto result = block.rows_of<std::int64_t>(1);
-    for_each_index(indices_of(block, 0, size), [&](std::int64_t i, std::int64_t position) { *result.row(i) = position; });
+    for_each_index(indices_of(block, 0, size),
+                   [&](std::int64_t i, std::int64_t position) { *result.row(i) = position; });
   });
 }
 
 RoutinePointer make_routine(const graph::op::Compact& /*op*/, const RoutineContext& context) {
-  return routine([length = context.operand(0).shape[0], count = context.result().shape[0]](const Block& block) {
-    const std::uint8_t* mask = block.rows_of<const std::uint8_t>(0).data;
-    std::int64_t* result = block.rows_of<std::int64_t>(1).data;
-    const std::int64_t end = block.size(length), wanted = block.size(count);
-    for (std::int64_t position = 0, found = 0; position < end && found < wanted; ++position) {
-      result[found] = position;
-      found += static_cast<std::int64_t>(mask[position] != 0);
-    }
-  });
+  return routine(
+      [length = context.operand(0).shape[0], count = context.result().shape[0]](const Block& block) {
+        const std::uint8_t* mask = block.rows_of<const std::uint8_t>(0).data;
+        std::int64_t* result = block.rows_of<std::int64_t>(1).data;
+        const std::int64_t end = block.size(length), wanted = block.size(count);
+        for (std::int64_t position = 0, found = 0; position < end && found < wanted; ++position) {
+          result[found] = position;
+          found += static_cast<std::int64_t>(mask[position] != 0);
+        }
+      });
 }
 
 RoutinePointer make_routine(const graph::op::Gather& /*op*/, const RoutineContext& context) {
   const plan::Operand& table = context.operand(0);
-  return routine([&move = move_kernels(context.isa), element_size = size_of(table.type), size = table.shape[0],
-                  inner = table.shape[1], stride = table.strides[0]](const Block& block) {
+  return routine([&move = move_kernels(context.isa), element_size = size_of(table.type),
+                  size = table.shape[0], inner = table.shape[1],
+                  stride = table.strides[0]](const Block& block) {
     const Indices indices = indices_of(block, 1, size);
-    require_all_done(indices, gather(move, element_size, {block.operands[0].data, block.size(stride)},
-                                     block.operands[0].row_stride, indices, block.rows_of<void>(2), block.size(inner)));
+    require_all_done(
+        indices, gather(move, element_size, {block.operands[0].data, block.size(stride)},
+                        block.operands[0].row_stride, indices, block.rows_of<void>(2), block.size(inner)));
   });
 }
 
@@ -74,13 +78,16 @@ RoutinePointer make_routine(const graph::op::Scatter& op, const RoutineContext& 
   if (op.combine == Combine::Sum && table.type == DataType::Float32) {
     return routine([=, scatter_add = move_kernels(context.isa).scatter_add](const Block& block) {
       const Indices indices = indices_of(block, 0, size);
-      require_all_done(indices, scatter_add(block.rows_of<const float>(1), indices,
-                                            {block.rows_of<float>(2).data, block.size(stride)}, block.size(inner)));
+      require_all_done(indices,
+                       scatter_add(block.rows_of<const float>(1), indices,
+                                   {block.rows_of<float>(2).data, block.size(stride)}, block.size(inner)));
     });
   }
-  const kernels::Loop loop = op.combine == Combine::Assign ? nullptr : find_combining_loop(context.isa, op.combine, table.type);
+  const kernels::Loop loop =
+      op.combine == Combine::Assign ? nullptr : find_combining_loop(context.isa, op.combine, table.type);
   return routine([=, element_size = static_cast<std::int64_t>(size_of(table.type))](const Block& block) {
-    const kernels::Rows<const std::byte> updates{block.operands[1].data, block.operands[1].row_stride * element_size};
+    const kernels::Rows<const std::byte> updates{block.operands[1].data,
+                                                 block.operands[1].row_stride * element_size};
     const kernels::Rows<std::byte> targets{block.operands[2].data, block.size(stride) * element_size};
     const std::int64_t count = block.size(inner), bytes = count * element_size;
     for_each_index(indices_of(block, 0, size), [&](std::int64_t i, std::int64_t position) {

@@ -11,8 +11,8 @@ RoutinePointer make_routine(const graph::op::Map& op, const RoutineContext& cont
     const std::size_t result = strides.size() - 1;
     Formula::Operands operands;
     for (std::size_t i = 0; i < result; ++i) operands[i] = block.matrix_of<const void>(i, strides[i]);
-    formula.evaluate(operands, block.matrix_of<void>(result, strides[result]), block.rows, block.size(columns),
-                     block.scratch.reserve(formula.scratch_bytes()));
+    formula.evaluate(operands, block.matrix_of<void>(result, strides[result]), block.rows,
+                     block.size(columns), block.scratch.reserve(formula.scratch_bytes()));
   });
 }
 

@@ -22,7 +22,8 @@ struct MatMulSizes {
     const auto result = block.rows_of<T>(2);
     const std::int64_t rows = b.stride == 0 ? block.rows : 1;
     for (std::int64_t row = 0; row < block.rows; row += rows) {
-      multiply(a.from(row, 0), Matrix<const T>{b.row(row), block.size(b_row_stride), block.size(b_column_stride)},
+      multiply(a.from(row, 0),
+               Matrix<const T>{b.row(row), block.size(b_row_stride), block.size(b_column_stride)},
                kernels::Rows<T>{result.row(row), result.stride}, rows);
     }
   }
@@ -34,7 +35,12 @@ RoutinePointer float_matmul(const MatMulSizes& sizes, const kernels::MatMulKerne
     constexpr std::int64_t kRowsWorthPacking = 24;
     const std::int64_t depth = block.size(sizes.depth), columns = block.size(sizes.columns);
     sizes.for_each_product<float>(block, [&](auto a, auto b, auto result, std::int64_t rows) {
-      Product product{.rows = rows, .depth = depth, .columns = columns, .a = a, .b = {b.data, b.row_stride}, .result = result};
+      Product product{.rows = rows,
+                      .depth = depth,
+                      .columns = columns,
+                      .a = a,
+                      .b = {b.data, b.row_stride},
+                      .result = result};
       if (b.column_stride != 1 || columns % kernels::kColumnPadding != 0 || rows >= kRowsWorthPacking) {
         auto* packed = block.scratch_for<float>(kernels::packed_size(depth, columns));
         kernels.pack(b, depth, columns, packed);
@@ -56,7 +62,8 @@ RoutinePointer plain_matmul(const MatMulSizes& sizes) {
         std::fill_n(sums, columns, T{});
         for (std::int64_t k = 0; k < depth; ++k) {
           const T factor = *a.from(row, k).data;
-          for (std::int64_t column = 0; column < columns; ++column) sums[column] += factor * *b.from(k, column).data;
+          for (std::int64_t column = 0; column < columns; ++column)
+            sums[column] += factor * *b.from(k, column).data;
         }
       }
     });
@@ -86,7 +93,8 @@ RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& co
                       .b = {context.weights.packed(weights), Product::kPacked},
                       .start = {context.weights.padded(context.step.weights[1]), 0},
                       .rectify = op.rectify};
-  return routine([fixed, multiply = matmul_kernels(context.isa).multiply, stride = context.operand(0).strides[0],
+  return routine([fixed, multiply = matmul_kernels(context.isa).multiply,
+                  stride = context.operand(0).strides[0],
                   result = context.step.operands.size() - 1](const Block& block) {
     Product product = fixed;
     product.rows = block.rows;

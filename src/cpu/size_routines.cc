@@ -17,7 +17,8 @@ RoutinePointer make_routine(const graph::op::Sizes& /*op*/, const RoutineContext
 
 RoutinePointer make_routine(const graph::op::Bind& op, const RoutineContext& context) {
   return routine([op, count = context.operand(0).shape[0]](const Block& block) {
-    std::copy_n(block.rows_of<const std::int64_t>(0).data, block.size(count), block.registers + op.first_symbol);
+    std::copy_n(block.rows_of<const std::int64_t>(0).data, block.size(count),
+                block.registers + op.first_symbol);
   });
 }
 

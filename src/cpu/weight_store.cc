@@ -8,7 +8,9 @@ namespace {
 
 class AlignedResource final : public std::pmr::memory_resource {
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override { return allocate_aligned(bytes); }
-  void do_deallocate(void* data, std::size_t /*bytes*/, std::size_t /*alignment*/) override { std::free(data); }
+  void do_deallocate(void* data, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+    std::free(data);
+  }
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
@@ -27,14 +29,16 @@ const float* WeightStore::packed(const plan::Weights& matrix) {
   if (known != nullptr) return known;
   const std::int64_t depth = matrix.shape[0], columns = matrix.shape[1];
   auto* packed = allocate<float>(kernels::packed_size(depth, columns));
-  matmul_kernels(isa_).pack({matrix.data<float>(), matrix.strides[0], matrix.strides[1]}, depth, columns, packed);
+  matmul_kernels(isa_).pack({matrix.data<float>(), matrix.strides[0], matrix.strides[1]}, depth, columns,
+                            packed);
   return known = packed;
 }
 
 const float* WeightStore::padded(const plan::Weights& vector) {
   const std::int64_t count = vector.shape[0], size = kernels::round_up(count, kernels::kColumnPadding);
   auto* padded = allocate<float>(size);
-  for (std::int64_t i = 0; i < size; ++i) padded[i] = i < count ? vector.data<float>()[i * vector.strides[0]] : 0;
+  for (std::int64_t i = 0; i < size; ++i)
+    padded[i] = i < count ? vector.data<float>()[i * vector.strides[0]] : 0;
   return padded;
 }
 

@@ -23,7 +23,8 @@ void Worker::run_tile(const Executable::Group& group, std::int64_t first_row, st
   }
 }
 
-inline void Worker::run_step(const Executable::Step& step, std::int64_t first_group_row, std::int64_t group_rows) {
+inline void Worker::run_step(const Executable::Step& step, std::int64_t first_group_row,
+                             std::int64_t group_rows) {
   std::int64_t* registers = frame_.registers.data();
   const std::int64_t first_row = first_group_row * step.rows_per_group_row;
   const std::int64_t rows = group_rows * step.rows_per_group_row;
@@ -31,8 +32,8 @@ inline void Worker::run_step(const Executable::Step& step, std::int64_t first_gr
   Cursor* cursor = cursors_.data();
   for (const Executable::Address& address : step.addresses) {
     const std::int64_t stride = registers[address.row_stride];
-    const std::int64_t offset =
-        registers[address.offset] - first_group_row * registers[address.window] + skipped * stride * address.element_size;
+    const std::int64_t offset = registers[address.offset] - first_group_row * registers[address.window] +
+                                skipped * stride * address.element_size;
     *cursor++ = {(address.space == plan::kTileSpace ? tile_ : frame_.spaces[address.space]) + offset, stride};
   }
   if (step.has_one_axis) {
@@ -51,7 +52,8 @@ std::size_t Worker::find_axes(const plan::Step& step) {
     if (size == 1) continue;
     const auto continues = [&](const plan::Operand& operand) {
       const Axis& inner = axes_[count - 1];
-      return registers[operand.batch_strides[index]] == registers[operand.batch_strides[inner.index]] * inner.size;
+      return registers[operand.batch_strides[index]] ==
+             registers[operand.batch_strides[inner.index]] * inner.size;
     };
     if (count > 0 && std::ranges::all_of(step.operands, continues)) {
       axes_[count - 1].size *= size;
@@ -78,7 +80,8 @@ void Worker::run_nested(const Executable::Step& step, std::int64_t first_row, st
   while (rows > 0) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       std::int64_t offset = 0;
-      for (const Axis& axis : axes) offset += axis.position * registers[operands[i].batch_strides[axis.index]];
+      for (const Axis& axis : axes)
+        offset += axis.position * registers[operands[i].batch_strides[axis.index]];
       cursors_[i].data = origins_[i] + offset * step.addresses[i].element_size;
     }
     const std::int64_t run = std::min(rows, axes[0].size - axes[0].position);

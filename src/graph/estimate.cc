@@ -24,7 +24,8 @@ double typical_value(const Dim& dim, int depth) {
           default: value = std::max(a, b);
         }
       }
-      product *= std::clamp(value, static_cast<double>(atom->range.low), static_cast<double>(atom->range.high));
+      product *=
+          std::clamp(value, static_cast<double>(atom->range.low), static_cast<double>(atom->range.high));
     }
     sum += product;
   }

@@ -7,7 +7,8 @@
 
 namespace kaon::graph {
 
-// Work that the core operations cannot express. It runs on the CPU, on dense tensors, from many threads at once.
+// Work that the core operations cannot express. It runs on the CPU, on dense tensors, from many threads at
+// once.
 class HostOperation {
  public:
   virtual ~HostOperation() = default;

@@ -72,7 +72,8 @@ struct Concat {
   bool operator==(const Concat&) const = default;
 };
 
-// One scalar operation on each element. Inputs have the result's rank; their axes match or are the constant 1.
+// One scalar operation on each element. Inputs have the result's rank; their axes match or are the
+// constant 1.
 struct Apply {
   ScalarOp op;
   bool operator==(const Apply&) const = default;

@@ -8,7 +8,8 @@
 
 namespace kaon::kernels {
 
-// Row r starts `r * row_stride` elements after `data`. Its elements are adjacent, or it is one repeated value.
+// Row r starts `r * row_stride` elements after `data`. Its elements are adjacent, or it is one repeated
+// value.
 struct LoopOperand {
   const void* data;
   std::int64_t row_stride;

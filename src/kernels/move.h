@@ -37,8 +37,8 @@ struct MoveKernels {
 KAON_DISPATCH(MoveKernels, move_kernels)
 
 // The same for elements of 1, 2, 4 or 8 bytes. Strides count elements.
-void copy(const MoveKernels& kernels, std::size_t element_size, Matrix<const void> source, Matrix<void> target,
-          std::int64_t rows, std::int64_t columns);
+void copy(const MoveKernels& kernels, std::size_t element_size, Matrix<const void> source,
+          Matrix<void> target, std::int64_t rows, std::int64_t columns);
 std::int64_t gather(const MoveKernels& kernels, std::size_t element_size, Rows<const void> table,
                     std::int64_t table_step, const Indices& indices, Rows<void> result, std::int64_t columns);
 

@@ -57,8 +57,8 @@ std::int64_t collect(const T* row, std::int64_t length, std::int64_t count, bool
 
 }  // namespace
 
-void top_k(const TopKKernels& kernels, DataType type, const void* row, std::int64_t length, std::int64_t count,
-           bool largest, std::int64_t* positions, void* scratch) {
+void top_k(const TopKKernels& kernels, DataType type, const void* row, std::int64_t length,
+           std::int64_t count, bool largest, std::int64_t* positions, void* scratch) {
   if (count == 0) return;
   if (type == DataType::Float32 && length <= (count > 1 ? kShortRow : kShortRow / 8)) {
     kernels.of_short_row(static_cast<const float*>(row), length, count, largest, positions);

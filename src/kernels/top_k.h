@@ -1,4 +1,5 @@
-// The positions of a row's best elements, best first. Ties go to the lower position; NaN is the largest value.
+// The positions of a row's best elements, best first. Ties go to the lower position; NaN is the largest
+// value.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,7 @@ KAON_DISPATCH(TopKKernels, top_k_kernels)
 
 constexpr std::int64_t top_k_scratch_bytes(std::int64_t length) { return 16 * length; }
 
-void top_k(const TopKKernels& kernels, DataType type, const void* row, std::int64_t length, std::int64_t count,
-           bool largest, std::int64_t* positions, void* scratch);
+void top_k(const TopKKernels& kernels, DataType type, const void* row, std::int64_t length,
+           std::int64_t count, bool largest, std::int64_t* positions, void* scratch);
 
 }  // namespace kaon::kernels

@@ -86,7 +86,8 @@ class Grouper {
     for (const Task& other : group.tasks) {
       for (const View& operand : other.operands) {
         if (operand.buffer != buffer) continue;
-        if (!follows_rows(other, operand, size, rows) || !follows_rows(task, task.result(), size, rows)) return false;
+        if (!follows_rows(other, operand, size, rows) || !follows_rows(task, task.result(), size, rows))
+          return false;
       }
     }
     return true;
@@ -107,7 +108,8 @@ bool follows_rows(const Task& task, const View& view, const Dim& buffer_size, co
     return false;
   }
   Dim leading = view.shape[0];
-  for (int axis = 1; axis < task.batch_rank && view.strides[axis - 1] == view.strides[axis] * view.shape[axis]; ++axis) {
+  for (int axis = 1;
+       axis < task.batch_rank && view.strides[axis - 1] == view.strides[axis] * view.shape[axis]; ++axis) {
     leading = leading * view.shape[axis];
   }
   return factor_of(leading, group_rows).has_value();

@@ -23,7 +23,8 @@ double tile_budget(const TaskGroup& group) {
   constexpr double kLeast = 32 << 10, kMost = 640 << 10;
   double weight_bytes = 0;
   for (const Task& task : group.tasks) {
-    if (!task.weights.empty()) weight_bytes += 4 * static_cast<double>(task.weights[0].shape[0] * task.weights[0].shape[1]);
+    if (!task.weights.empty())
+      weight_bytes += 4 * static_cast<double>(task.weights[0].shape[0] * task.weights[0].shape[1]);
     if (std::holds_alternative<graph::op::MatMul>(task.op)) {
       weight_bytes += 16 * typical_value(graph::product(std::span(task.operands[1].shape).last(2)));
     }
@@ -182,7 +183,8 @@ class Planner {
     const Register rows = compiler_.compile(group.rows);
     std::vector<int> buffers;
     std::vector<Tenant> tenants;
-    for (int position = 0; group.tasks.size() > 1 && position < static_cast<int>(group.tasks.size()); ++position) {
+    for (int position = 0; group.tasks.size() > 1 && position < static_cast<int>(group.tasks.size());
+         ++position) {
       const Task& task = group.tasks[position];
       for (const View& operand : task.operands) {
         const Home& used = homes_[operand.buffer];
@@ -202,7 +204,8 @@ class Planner {
     if (buffers.empty()) return {rows, rows, unit, {}};
 
     const Slots slots(tenants);
-    const auto units = static_cast<std::int64_t>(tile_budget(group) / std::max(1.0, slots.typical_bytes())) / unit;
+    const auto units =
+        static_cast<std::int64_t>(tile_budget(group) / std::max(1.0, slots.typical_bytes())) / unit;
     const Dim tile_rows = graph::min(group.rows, std::max<std::int64_t>(units, 1) * unit);
     const Slots::Layout layout = slots.lay_out(compiler_, tile_rows);
     stage.tile_bytes = compiler_.max(stage.tile_bytes, layout.bytes);
@@ -216,8 +219,14 @@ class Planner {
   }
 
   Step make_step(Task task, std::int64_t factor) {
-    Step step{std::move(task.op), task.origin, compiler_.compile(task.batch()), factor, {}, std::move(task.weights),
-              compiler_.compile(task.sizes), {}};
+    Step step{std::move(task.op),
+              task.origin,
+              compiler_.compile(task.batch()),
+              factor,
+              {},
+              std::move(task.weights),
+              compiler_.compile(task.sizes),
+              {}};
     for (const View& view : task.operands) {
       const Home& place = home(view.buffer);
       const DataType type = tasks_.buffers[view.buffer].type;
@@ -235,7 +244,7 @@ class Planner {
   TaskList tasks_;
   Plan plan_;
   ShapeCompiler compiler_;
-  std::vector<std::vector<TaskGroup>> groups_;                // by stage
+  std::vector<std::vector<TaskGroup>> groups_;                 // by stage
   std::vector<std::vector<graph::Requirement>> requirements_;  // by stage
   std::vector<std::size_t> output_stages_;
   std::vector<Home> homes_;
@@ -244,6 +253,8 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const graph::Graph& graph, const PlanOptions& options) { return Planner(graph, options).make(); }
+Plan make_plan(const graph::Graph& graph, const PlanOptions& options) {
+  return Planner(graph, options).make();
+}
 
 }  // namespace kaon::plan

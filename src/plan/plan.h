@@ -1,8 +1,8 @@
 // What a back end runs: steps over strided memory, with every size in a register of the shape program.
 //
-// A step applies its operation once for each index of its batch axes; the axes that the operation itself looks
-// along are its operands' core axes. A batch index, flattened, is a row. Steps that share rows form a group,
-// which runs tile by tile, and what only the group reads needs memory for one tile.
+// A step applies its operation once for each index of its batch axes; the axes that the operation itself
+// looks along are its operands' core axes. A batch index, flattened, is a row. Steps that share rows form a
+// group, which runs tile by tile, and what only the group reads needs memory for one tile.
 #pragma once
 
 #include <optional>
@@ -51,18 +51,18 @@ struct Operand {
 struct Step {
   graph::Op op;
   graph::Origin origin;
-  Registers batch;                // at least one axis
+  Registers batch;  // at least one axis
   std::int64_t rows_per_group_row;
   std::vector<Operand> operands;  // the result is last
   std::vector<Weights> weights;
-  Registers sizes;                // that the operation takes as values
+  Registers sizes;                 // that the operation takes as values
   std::vector<int> result_spaces;  // of a Host step
 };
 
 struct Group {
   Register rows;
-  Register tile_rows;      // the most that a tile may have
-  std::int64_t row_unit;   // a tile of a multiple of this many rows leaves no kernel a ragged end
+  Register tile_rows;     // the most that a tile may have
+  std::int64_t row_unit;  // a tile of a multiple of this many rows leaves no kernel a ragged end
   std::vector<Step> steps;
 };
 
@@ -100,7 +100,8 @@ struct PlanOptions {
 Plan make_plan(const graph::Graph& graph, const PlanOptions& options = {});
 
 // Checks a caller's tensor and sets the symbols of its axes. Returns whether any changed.
-bool bind_input(const ShapeProgram& program, const Port& port, const TensorView& tensor, std::int64_t* registers);
+bool bind_input(const ShapeProgram& program, const Port& port, const TensorView& tensor,
+                std::int64_t* registers);
 Shape read_shape(const Registers& sizes, const std::int64_t* registers);
 
 // One line for each step.

@@ -25,7 +25,8 @@ Shape read_shape(const Registers& sizes, const std::int64_t* registers) {
   return Shape(std::span(values.data(), sizes.size()));
 }
 
-bool bind_input(const ShapeProgram& program, const Port& port, const TensorView& tensor, std::int64_t* registers) {
+bool bind_input(const ShapeProgram& program, const Port& port, const TensorView& tensor,
+                std::int64_t* registers) {
   if (tensor.type() != port.type) {
     invalid_argument("input '", port.name, "' has type ", tensor.type(), ", expected ", port.type);
   }

@@ -31,8 +31,8 @@ std::ostream& operator<<(std::ostream& stream, const Plan& plan) {
       for (const Step& step : group.steps) {
         stream << "    " << graph::name_of(step.op) << ' ' << list_of(plan, step.batch);
         for (const Operand& operand : step.operands) {
-          stream << (&operand == &step.operands.back() ? " -> " : " ") << name_of(plan.spaces[operand.space].kind)
-                 << list_of(plan, operand.shape);
+          stream << (&operand == &step.operands.back() ? " -> " : " ")
+                 << name_of(plan.spaces[operand.space].kind) << list_of(plan, operand.shape);
         }
         stream << "  " << (step.origin ? *step.origin : "") << '\n';
       }

@@ -53,7 +53,8 @@ void ShapeProgram::run(Section section, std::int64_t* registers) const {
     const std::int64_t a = registers[instruction.a], b = registers[instruction.b];
     if (instruction.code != Code::Check) {
       registers[instruction.target] = evaluate(instruction.code, a, b);
-    } else if (const Requirement& requirement = requirements_[instruction.target]; !holds(requirement.kind, a, b)) {
+    } else if (const Requirement& requirement = requirements_[instruction.target];
+               !holds(requirement.kind, a, b)) {
       invalid_argument(describe_violation(requirement, std::to_string(a), std::to_string(b)));
     }
   }
@@ -86,7 +87,7 @@ Register ShapeCompiler::emit(Code code, Register a, Register b) {
   return entry->second;
 }
 
-Register ShapeCompiler::compile(const graph::AtomPointer& atom) {
+Register ShapeCompiler::compile_atom(const graph::AtomPointer& atom) {
   if (atom->kind == Atom::Kind::Symbol) return atom->last_symbol;
   Register result = compile(atom->operands[0]);
   for (std::size_t i = 1; i < atom->operands.size(); ++i) {
@@ -98,10 +99,11 @@ Register ShapeCompiler::compile(const graph::AtomPointer& atom) {
 Register ShapeCompiler::compile(const graph::Dim& dim) {
   if (const auto known = dims_.find(dim); known != dims_.end()) return known->second;
   if (dim.is_constant()) return dims_[dim] = new_register(dim.constant());
-  Register sum = compile(0);
+  Register sum = compile(graph::Dim(0));
   for (const graph::Term& term : dim.terms()) {
-    Register product = compile(1);
-    for (const graph::AtomPointer& factor : term.factors) product = emit(Code::Multiply, product, compile(factor));
+    Register product = compile(graph::Dim(1));
+    for (const graph::AtomPointer& factor : term.factors)
+      product = emit(Code::Multiply, product, compile_atom(factor));
     sum = add(sum, emit(Code::Multiply, product, compile(term.coefficient)));
   }
   sum = add(sum, compile(dim.constant_term()));
@@ -117,7 +119,8 @@ Registers ShapeCompiler::compile(std::span<const graph::Dim> dims) {
 
 void ShapeCompiler::check(const Requirement& requirement) {
   const Register given = compile(requirement.given), expected = compile(requirement.expected);
-  program_.instructions_.push_back({Code::Check, given, expected, static_cast<int>(program_.requirements_.size())});
+  program_.instructions_.push_back(
+      {Code::Check, given, expected, static_cast<int>(program_.requirements_.size())});
   program_.requirements_.push_back(requirement);
 }
 

@@ -67,7 +67,7 @@ class ShapeCompiler {
   ShapeProgram::Section end_section();
 
  private:
-  Register compile(const graph::AtomPointer& atom);
+  Register compile_atom(const graph::AtomPointer& atom);
   Register emit(ShapeProgram::Code code, Register a, Register b);
   Register new_register(std::optional<std::int64_t> constant);
 

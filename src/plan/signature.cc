@@ -85,7 +85,8 @@ void add(TaskBuilder& b, Value node, const op::Dense& /*dense*/) {
   std::vector<View> operands{evenly_spaced ? b.view(x) : b.dense(x)};
   if (node->inputs.size() > 3) operands.push_back(b.rows(node->input(3)));
   operands.push_back(b.result(node));
-  b.add(node, batch_rank, std::move(operands)).weights = {b.weights(node->input(1)), b.weights(node->input(2))};
+  b.add(node, batch_rank, std::move(operands)).weights = {b.weights(node->input(1)),
+                                                          b.weights(node->input(2))};
 }
 
 // [d] any, [n, d] any, [n, e] any, then [n] any for each operand of `adjust` -> [e]. A row is a query.
@@ -128,7 +129,8 @@ void add(TaskBuilder& b, Value node, const op::Scatter& /*scatter*/) {
 // [1] -> [1], with the size in `sizes`
 void add(TaskBuilder& b, Value node, const op::WrapIndex& wrap) {
   const Dims shape = with_unit_axis(b.shape_of(node));
-  b.add(node, node->rank(), {b.rows(node->input(), shape), b.result(node, shape)}).sizes = {b.simplify(wrap.size)};
+  b.add(node, node->rank(), {b.rows(node->input(), shape), b.result(node, shape)}).sizes = {
+      b.simplify(wrap.size)};
 }
 
 // Dense tensors -> [the sizes of all its results]
@@ -174,7 +176,7 @@ void add_task(TaskBuilder& builder, Value node) {
         if constexpr (requires { add(builder, node, operation); }) {
           add(builder, node, operation);
         } else {
-          unsupported("no step for ", name_of(node->op));
+          unsupported("no step for ", graph::name_of(node->op));
         }
       },
       node->op);

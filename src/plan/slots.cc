@@ -39,7 +39,9 @@ Slots::Slots(const std::vector<Tenant>& tenants) {
     }
     Slot& slot = slots_[index];
     slot.typical_bytes = std::max(slot.typical_bytes, typical);
-    const auto holds = [&](const Dim& size) { return size == tenant.bytes || known_at_most(tenant.bytes, size); };
+    const auto holds = [&](const Dim& size) {
+      return size == tenant.bytes || known_at_most(tenant.bytes, size);
+    };
     if (std::ranges::none_of(slot.sizes, holds)) {
       std::erase_if(slot.sizes, [&](const Dim& size) { return known_at_most(size, tenant.bytes); });
       slot.sizes.push_back(tenant.bytes);

@@ -58,13 +58,16 @@ void TaskBuilder::find_destinations() {
 }
 
 void TaskBuilder::offer(Value node, const View& destination) {
-  const int last_symbol = std::max(destination.last_symbol(), list_.buffers[destination.buffer].size.last_symbol());
-  if (!destinations_[node->id] && last_symbol < symbols_bound_[node->id]) destinations_[node->id] = destination;
+  const int last_symbol =
+      std::max(destination.last_symbol(), list_.buffers[destination.buffer].size.last_symbol());
+  if (!destinations_[node->id] && last_symbol < symbols_bound_[node->id])
+    destinations_[node->id] = destination;
 }
 
 void TaskBuilder::pass_destination_on(Value node) {
   std::optional<View>& destination = destinations_[node->id];
-  const bool needs_own = node->is<op::Concat>() || (node->is<op::Reshape>() && node->input()->is<op::Transpose>());
+  const bool needs_own =
+      node->is<op::Concat>() || (node->is<op::Reshape>() && node->input()->is<op::Transpose>());
   if (!destination && needs_own) destination = new_scratch(node);
   if (!destination) return;
 
@@ -79,7 +82,8 @@ void TaskBuilder::pass_destination_on(Value node) {
     if (const auto reshaped = destination->reshaped(shape_of(node->input()))) offer(node->input(), *reshaped);
   } else if (const auto* transpose = node->as<op::Transpose>()) {
     // Another consumer would find the elements in an order that it has no use for.
-    if (uses_[node->input()->id] == 1) offer(node->input(), destination->transposed(graph::inverse_order(transpose->order)));
+    if (uses_[node->input()->id] == 1)
+      offer(node->input(), destination->transposed(graph::inverse_order(transpose->order)));
   } else if (node->is<op::Scatter>()) {
     // It changes the elements where they lie, so no other node may see them.
     const Value data = node->input();
@@ -92,7 +96,8 @@ void TaskBuilder::place(Value node) {
   if (const auto* input = node->as<op::Input>()) {
     placed = View::dense(input->index, shape_of(node));
   } else if (const auto* constant = node->as<op::Constant>()) {
-    placed = View::dense(new_buffer({Space::Kind::Constant, 0, constant->tensor}, node->type, node->shape), node->shape);
+    placed = View::dense(new_buffer({Space::Kind::Constant, 0, constant->tensor}, node->type, node->shape),
+                         node->shape);
   } else if (const auto* result = node->as<op::Result>()) {
     const int buffer = host_results_[node->input()->id][result->index];
     placed = View::dense(buffer, shape_of(node));
@@ -101,7 +106,9 @@ void TaskBuilder::place(Value node) {
   } else if (const auto* transpose = node->as<op::Transpose>()) {
     placed = view(node->input()).transposed(transpose->order);
   } else if (const auto* slice = node->as<op::Slice>()) {
-    placed = view(node->input()).sliced(slice->axis, simplify(slice->start), simplify(node->shape[slice->axis]), slice->step);
+    placed =
+        view(node->input())
+            .sliced(slice->axis, simplify(slice->start), simplify(node->shape[slice->axis]), slice->step);
   } else if (node->is<op::Broadcast>()) {
     placed = view(node->input()).broadcast(shape_of(node));
   } else if (node->is<op::Concat>()) {
@@ -128,7 +135,8 @@ void TaskBuilder::place_concat(Value node) {
 
 void TaskBuilder::write_outputs() {
   int buffer = static_cast<int>(graph_.parameters.size());
-  for (const Value output : graph_.outputs) copy(output, view(output), View::dense(buffer++, shape_of(output)));
+  for (const Value output : graph_.outputs)
+    copy(output, view(output), View::dense(buffer++, shape_of(output)));
 }
 
 View TaskBuilder::dense(Value x) {
@@ -148,7 +156,8 @@ View TaskBuilder::view(Value x, const Dims& shape) {
 }
 
 View TaskBuilder::rows(Value x, const Dims& shape) {
-  if (auto reshaped = view(x).reshaped(shape); reshaped && reshaped->has_dense_rows()) return *std::move(reshaped);
+  if (auto reshaped = view(x).reshaped(shape); reshaped && reshaped->has_dense_rows())
+    return *std::move(reshaped);
   const View whole = dense(x);
   View reshaped = View::dense(whole.buffer, shape);
   reshaped.offset = whole.offset;
@@ -207,7 +216,8 @@ Task& TaskBuilder::add(Value node, int batch_rank, std::vector<View> operands) {
     std::ranges::copy(batch, shape.begin());
     operand = operand.broadcast(shape);
   }
-  Task& task = list_.stages.back().tasks.emplace_back(Task{node->op, node->origin, batch_rank, std::move(operands)});
+  Task& task =
+      list_.stages.back().tasks.emplace_back(Task{node->op, node->origin, batch_rank, std::move(operands)});
   coalesce_batch(task);
   return task;
 }

@@ -31,7 +31,8 @@ std::vector<Run> runs_of(const View& view) {
 
 View View::dense(int buffer, Dims shape) {
   Dims strides(shape.size(), 1);
-  for (std::size_t axis = shape.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
+  for (std::size_t axis = shape.size(); axis > 1; --axis)
+    strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
   return {buffer, 0, std::move(shape), std::move(strides)};
 }
 

@@ -16,7 +16,8 @@ Value with_addend(Rewriter& rewriter, Value node, std::size_t side) {
   Builder& b = rewriter.builder();
   const Value dense = open_dense(rewriter, node, node->input(side));
   Value addend = node->input(1 - side);
-  if (dense == nullptr || dense->inputs.size() > 3 || addend->shape.back() != node->shape.back()) return nullptr;
+  if (dense == nullptr || dense->inputs.size() > 3 || addend->shape.back() != node->shape.back())
+    return nullptr;
   if (dense->shape != node->shape) {
     if (addend->shape != node->shape) return nullptr;
     addend = b.reshape(addend, dense->shape);

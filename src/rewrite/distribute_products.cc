@@ -21,9 +21,13 @@ struct Term {
   Value weights;
 };
 
-double rows_of(Value x) { return graph::typical_value(graph::product(std::span(x->shape).first(x->rank() - 1))); }
+double rows_of(Value x) {
+  return graph::typical_value(graph::product(std::span(x->shape).first(x->rank() - 1)));
+}
 
-bool gathers_rows(Value x) { return x->is<op::Gather>() && x->as<op::Gather>()->axis + 1 < x->input()->rank(); }
+bool gathers_rows(Value x) {
+  return x->is<op::Gather>() && x->as<op::Gather>()->axis + 1 < x->input()->rank();
+}
 
 Value without_broadcast(Value x) {
   return x->is<op::Broadcast>() && x->input()->shape.back() == x->shape.back() ? x->input() : x;
@@ -45,13 +49,15 @@ class Distributor {
       add_part(parts, part, b_.slice(node_->input(1), 0, start, part->shape.back()));
       start = start + part->shape.back();
     }
-    const auto rest = std::ranges::stable_partition(terms_, [this](const Term& term) { return repeats_rows(term.x); });
+    const auto rest =
+        std::ranges::stable_partition(terms_, [this](const Term& term) { return repeats_rows(term.x); });
     if (rest.begin() == terms_.begin()) return nullptr;
 
     // The bias goes with the first term, which has few rows.
     const Value no_bias = b_.broadcast(b_.scalar(0, DataType::Float32), node_->input(2)->shape);
     Value sum = early_product(terms_.front(), node_->input(2));
-    for (auto term = terms_.begin() + 1; term != rest.begin(); ++term) sum = b_.add(sum, early_product(*term, no_bias));
+    for (auto term = terms_.begin() + 1; term != rest.begin(); ++term)
+      sum = b_.add(sum, early_product(*term, no_bias));
     if (!rest.empty()) sum = b_.add(sum, late_product(rest, no_bias));
     shape_.back() = node_->shape.back();
     return b_.reshape(b_.broadcast(sum, shape_), node_->shape);
@@ -66,7 +72,8 @@ class Distributor {
       return std::ranges::any_of(parts, [&](Value other) { return without_broadcast(other) == x; });
     };
     const auto suits = [&](Value x) { return x->shape.back() == part->shape.back() && repeats_rows(x); };
-    if (part->applies(ScalarOp::Sub) && std::ranges::any_of(part->inputs, is_part) && std::ranges::all_of(part->inputs, suits)) {
+    if (part->applies(ScalarOp::Sub) && std::ranges::any_of(part->inputs, is_part) &&
+        std::ranges::all_of(part->inputs, suits)) {
       add_term(part->input(0), weights);
       add_term(part->input(1), b_.apply(ScalarOp::Neg, {weights}));
     } else {
@@ -132,7 +139,8 @@ class Distributor {
 }  // namespace
 
 void distribute_products(Rewriter& rewriter) {
-  rewriter.improve([&](Value node) { return node->is<op::Dense>() ? Distributor(rewriter, node).distribute() : nullptr; });
+  rewriter.improve(
+      [&](Value node) { return node->is<op::Dense>() ? Distributor(rewriter, node).distribute() : nullptr; });
 }
 
 }  // namespace kaon::rewrite

@@ -37,13 +37,16 @@ std::optional<Affine> as_affine(Builder& b, Value node) {
 // An infinite factor would turn each zero weight into NaN.
 bool is_tame(Builder& b, const Affine& affine) {
   constexpr float kLimit = 1e18F;
-  const graph::TensorPointer data = b.evaluate(affine.vector->is<op::Broadcast>() ? affine.vector->input() : affine.vector);
+  const graph::TensorPointer data =
+      b.evaluate(affine.vector->is<op::Broadcast>() ? affine.vector->input() : affine.vector);
   return std::ranges::all_of(data->values<float>(), [&](float value) {
     return std::abs(affine.op == ScalarOp::Div ? 1 / value : value) < kLimit;
   });
 }
 
-Value filled(Builder& b, double value, const Dim& count) { return b.broadcast(b.scalar(value, DataType::Float32), {count}); }
+Value filled(Builder& b, double value, const Dim& count) {
+  return b.broadcast(b.scalar(value, DataType::Float32), {count});
+}
 
 class AffineFolder {
  public:
@@ -60,7 +63,8 @@ class AffineFolder {
 
     // Both have a factor and a shift as their other inputs.
     Values inputs = target->inputs;
-    if (inputs.size() == 1) inputs.insert(inputs.end(), {filled(b_, 1, node->shape.back()), filled(b_, 0, node->shape.back())});
+    if (inputs.size() == 1)
+      inputs.insert(inputs.end(), {filled(b_, 1, node->shape.back()), filled(b_, 0, node->shape.back())});
     if (affine->scales()) inputs[1] = b_.apply(affine->op, {inputs[1], affine->vector});
     inputs[2] = b_.apply(affine->op, {inputs[2], affine->vector});
     return b_.reshape(b_.emit(target->op, std::move(inputs), target->type, target->shape), node->shape);
@@ -70,7 +74,8 @@ class AffineFolder {
   Value from_product(Value node) {
     Value x = node->input(0), weights = node->input(1);
     const Dims matrix(weights->shape.end() - 2, weights->shape.end());
-    if (node->type != DataType::Float32 || !weights->is_constant || weights->element_count() != graph::product(matrix)) {
+    if (node->type != DataType::Float32 || !weights->is_constant ||
+        weights->element_count() != graph::product(matrix)) {
       return nullptr;
     }
     weights = b_.reshape(weights, matrix);

@@ -13,7 +13,8 @@ bool is_worth_storing(Value node) {
   if (node->is<op::Broadcast>()) return false;
   std::int64_t limit = kMaxGrownElements;
   for (const Value input : node->inputs) {
-    if (!input->is<op::Broadcast>()) limit += std::min(input->element_count().constant_term(), graph::kMaxAxisSize);
+    if (!input->is<op::Broadcast>())
+      limit += std::min(input->element_count().constant_term(), graph::kMaxAxisSize);
   }
   return node->is<op::Result>() || node->element_count().constant_term() <= limit;
 }
@@ -42,8 +43,9 @@ std::vector<Fate> decide(const Rewriter& rewriter) {
     if (fates[node->id] != Fate::Kept) continue;
     for (std::size_t index = 0; index < node->inputs.size(); ++index) {
       Value input = node->input(index);
-      if (is_weights(node->op, index)) {
-        for (const Value stored = stored_part(input); input != stored; input = input->input()) need(input, Fate::Kept);
+      if (graph::is_weights(node->op, index)) {
+        for (const Value stored = stored_part(input); input != stored; input = input->input())
+          need(input, Fate::Kept);
         need(input, Fate::Stored);
       } else if (node->is_constant && node->is_view() && !node->is<op::Broadcast>()) {
         need(input, Fate::Kept);
@@ -60,7 +62,9 @@ std::vector<Fate> decide(const Rewriter& rewriter) {
 void fold_constants(Rewriter& rewriter) {
   Builder& b = rewriter.builder();
   const std::vector<Fate> fates = decide(rewriter);
-  const auto is_computed = [&](Value node) { return fates[node->id] == Fate::Stored && !node->is<op::Constant>(); };
+  const auto is_computed = [&](Value node) {
+    return fates[node->id] == Fate::Stored && !node->is<op::Constant>();
+  };
 
   graph::Graph constants;
   Builder copier(constants, b.evaluator());

@@ -1,5 +1,5 @@
-// Joins connected elementwise operations of one shape into a Map. Nothing is computed twice: a node joins only
-// if all its consumers are in the same Map.
+// Joins connected elementwise operations of one shape into a Map. Nothing is computed twice: a node joins
+// only if all its consumers are in the same Map.
 #include <unordered_map>
 
 #include "rewrite/expression_builder.h"
@@ -26,7 +26,8 @@ std::unordered_map<Value, Cluster> find_clusters(const Rewriter& rewriter, Value
     if (root != nullptr) {
       const Cluster& cluster = clusters[root];
       const std::size_t leaves = cluster.leaves + new_leaves;
-      const bool fits = leaves <= graph::Expression::kMaxOperands && leaves + cluster.members.size() < graph::Expression::kMaxEntries;
+      const bool fits = leaves <= graph::Expression::kMaxOperands &&
+                        leaves + cluster.members.size() < graph::Expression::kMaxEntries;
       if (!fits || node->shape != root->shape) root = nullptr;
     }
     root = root_of[node->id] = root != nullptr ? root : node;
@@ -57,7 +58,8 @@ void fuse_maps(Rewriter& rewriter) {
       for (const Value input : (*member)->inputs) {
         arguments.push_back(root_of[input->id] == node ? entry_of[input->id] : map.leaf(b, rewriter[input]));
       }
-      entry_of[(*member)->id] = map.expression.operation((*member)->as<op::Apply>()->op, arguments, (*member)->type);
+      entry_of[(*member)->id] =
+          map.expression.operation((*member)->as<op::Apply>()->op, arguments, (*member)->type);
     }
     return b.emit(op::Map{std::move(map.expression)}, std::move(map.operands), node->type, node->shape);
   });

@@ -26,7 +26,8 @@ std::optional<WithScalar> with_scalar(Builder& b, Value x, ScalarOp op) {
 }
 
 std::optional<WithScalar> with_factor(Builder& b, Value x) {
-  if (const auto quotient = with_scalar(b, x, ScalarOp::Div)) return {{quotient->other, 1 / quotient->scalar}};
+  if (const auto quotient = with_scalar(b, x, ScalarOp::Div))
+    return {{quotient->other, 1 / quotient->scalar}};
   return with_scalar(b, x, ScalarOp::Mul);
 }
 

@@ -1,5 +1,5 @@
-// MatMul, any formula on the scores, Softmax and MatMul become one Attention. Masks that are put together from
-// smaller tensors join the formula, so that they are never stored either.
+// MatMul, any formula on the scores, Softmax and MatMul become one Attention. Masks that are put together
+// from smaller tensors join the formula, so that they are never stored either.
 #include <cmath>
 #include <map>
 
@@ -27,7 +27,8 @@ bool spans_matrix(Value x) { return x->rank() >= 2 && matrix_of(x)[0] != 1 && ma
 // Scores and weights stay in float32, which is what a model that rounds them approximates.
 Value without_rounding(Value x) {
   const Value rounded = x->type == DataType::Float32 ? operand_of(x, ScalarOp::Cast) : nullptr;
-  const Value source = rounded != nullptr && is_half(rounded->type) ? operand_of(rounded, ScalarOp::Cast) : nullptr;
+  const Value source =
+      rounded != nullptr && is_half(rounded->type) ? operand_of(rounded, ScalarOp::Cast) : nullptr;
   return source != nullptr && source->type == DataType::Float32 ? source : x;
 }
 
@@ -45,7 +46,8 @@ Value without_factors(Builder& b, Value x, double& scale) {
 
 class Recognizer {
  public:
-  Recognizer(Rewriter& rewriter, Value product) : rewriter_(rewriter), b_(rewriter.builder()), product_(product) {}
+  Recognizer(Rewriter& rewriter, Value product)
+      : rewriter_(rewriter), b_(rewriter.builder()), product_(product) {}
 
   Value attention() {
     // With fewer queries most lanes would idle, and there is little to store.
@@ -66,7 +68,8 @@ class Recognizer {
 
     adjust_.operands = {nullptr};  // the score
     const int result = add(weights->input(), 0);
-    if (scores_ == nullptr || !adjust_.is_within_limits() || result + 1 != std::ssize(adjust_.expression.entries())) {
+    if (scores_ == nullptr || !adjust_.is_within_limits() ||
+        result + 1 != std::ssize(adjust_.expression.entries())) {
       return nullptr;
     }
     Values inputs{queries_, keys_, product_->input(1)};
@@ -79,11 +82,14 @@ class Recognizer {
  private:
   // `x` with the batch axes of the result, and the given last two.
   Value lift(Value x, const Dim& rows, const Dim& columns) {
-    const auto batched = [&](const Dims& like) { return graph::splice(like, like.size() - 2, like.size(), matrix_of(x)); };
+    const auto batched = [&](const Dims& like) {
+      return graph::splice(like, like.size() - 2, like.size(), matrix_of(x));
+    };
     for (auto reshape = regroupings_.rbegin(); reshape != regroupings_.rend(); ++reshape) {
       const bool shared = graph::product(std::span(x->shape).first(x->rank() - 2)) == 1;
-      x = shared ? b_.reshape(x, batched(Dims((*reshape)->rank(), 1)))
-                 : b_.reshape(b_.broadcast(x, batched((*reshape)->input()->shape)), batched((*reshape)->shape));
+      x = shared
+              ? b_.reshape(x, batched(Dims((*reshape)->rank(), 1)))
+              : b_.reshape(b_.broadcast(x, batched((*reshape)->input()->shape)), batched((*reshape)->shape));
     }
     return b_.broadcast(x, graph::splice(shape_, shape_.size() - 2, shape_.size(), Dims{rows, columns}));
   }
@@ -158,9 +164,9 @@ class Recognizer {
 
   Rewriter& rewriter_;
   Builder& b_;
-  Value product_;        // of the weights and the values
-  Dims shape_;           // of the scores
-  Values regroupings_;   // the Reshapes between the result and the value in hand
+  Value product_;       // of the weights and the values
+  Dims shape_;          // of the scores
+  Values regroupings_;  // the Reshapes between the result and the value in hand
   std::map<std::pair<Value, Values>, int> entries_;
   ExpressionBuilder adjust_;
   Value scores_ = nullptr;
@@ -174,7 +180,8 @@ class Recognizer {
 
 void recognize_attention(Rewriter& rewriter) {
   rewriter.improve([&](Value node) {
-    return node->is<op::MatMul>() && node->type == DataType::Float32 ? Recognizer(rewriter, node).attention() : nullptr;
+    return node->is<op::MatMul>() && node->type == DataType::Float32 ? Recognizer(rewriter, node).attention()
+                                                                     : nullptr;
   });
 }
 

@@ -26,14 +26,16 @@ std::optional<Mean> as_mean(Builder& b, Value x) {
 Value normalization(Builder& b, Value deviation, Value spread) {
   const auto regularized = with_scalar(b, operand_of(spread, ScalarOp::Sqrt), ScalarOp::Add);
   const auto variance = regularized ? as_mean(b, regularized->other) : std::nullopt;
-  if (!variance || !variance->of->applies(ScalarOp::Mul) || variance->of->inputs != Values{deviation, deviation}) {
+  if (!variance || !variance->of->applies(ScalarOp::Mul) ||
+      variance->of->inputs != Values{deviation, deviation}) {
     return nullptr;
   }
   const auto mean = as_mean(b, operand_of(deviation, ScalarOp::Sub, 1));
   const bool centered = mean && mean->of == deviation->input(0) && mean->axis == variance->axis;
   const int last = deviation->rank() - 1;
   const Value rows = b.move_axis(centered ? mean->of : deviation, variance->axis, last);
-  return b.move_axis(b.normalize(rows, last, static_cast<float>(regularized->scalar), centered), last, variance->axis);
+  return b.move_axis(b.normalize(rows, last, static_cast<float>(regularized->scalar), centered), last,
+                     variance->axis);
 }
 
 // The denominator of 1 / x.
@@ -74,7 +76,8 @@ Value recognized(Builder& b, Value node) {
     if (const Value found = normalization(b, node->input(0), node->input(1))) return found;
   } else if (node->applies(ScalarOp::Mul)) {
     for (const std::size_t side : {0, 1}) {
-      if (const Value found = normalization(b, node->input(side), inverted(b, node->input(1 - side)))) return found;
+      if (const Value found = normalization(b, node->input(side), inverted(b, node->input(1 - side))))
+        return found;
     }
   }
   return gelu(b, node);

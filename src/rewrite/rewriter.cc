@@ -34,7 +34,8 @@ void Rewriter::replace(const std::function<Value(Value)>& rule) {
     const Value node = replacements_[old_node->id] = rule(old_node);
     if (node == nullptr) continue;
     // A node that vanished hands its consumers to its input, and was one of that input's own.
-    const bool vanished = std::ranges::any_of(old_node->inputs, [&](Value input) { return (*this)[input] == node; });
+    const bool vanished =
+        std::ranges::any_of(old_node->inputs, [&](Value input) { return (*this)[input] == node; });
     count(node, uses(old_node) - static_cast<int>(vanished));
   }
   for (const Value output : old_.outputs) builder_.graph().outputs.push_back((*this)[output]);

@@ -1,5 +1,5 @@
-// A pass builds a new graph from the old one, node by node. Nodes never change, so a rule cannot harm a value's
-// other consumers: at worst it computes something twice, which is why rules ask `has_one_use`.
+// A pass builds a new graph from the old one, node by node. Nodes never change, so a rule cannot harm a
+// value's other consumers: at worst it computes something twice, which is why rules ask `has_one_use`.
 #pragma once
 
 #include <functional>
@@ -24,7 +24,8 @@ class Rewriter {
   const graph::Graph& old_graph() const { return old_; }
   const Values& old_nodes() const { return live_; }
 
-  // Shows `rule` each node that is not constant, rebuilt on its new inputs. It returns a better value, or null.
+  // Shows `rule` each node that is not constant, rebuilt on its new inputs. It returns a better value, or
+  // null.
   void improve(const std::function<Value(Value node)>& rule);
   // Shows `rule` each old node. It returns the new value, or null for a node that no other will ask for.
   void replace(const std::function<Value(Value old_node)>& rule);

@@ -30,8 +30,8 @@ Value simple_select(Builder& b, Value node) {
     std::swap(if_true, if_false);
   }
   // A softmax whose NaNs are replaced by zeros.
-  if (if_true->is<op::Softmax>() && condition->applies(ScalarOp::Equal) && condition->inputs == Values{if_true, if_true} &&
-      scalar_value(b, if_false) == 0.0) {
+  if (if_true->is<op::Softmax>() && condition->applies(ScalarOp::Equal) &&
+      condition->inputs == Values{if_true, if_true} && scalar_value(b, if_false) == 0.0) {
     return b.softmax(if_true->input(), node->rank() - 1, UndefinedRow::Zero);
   }
   return b.select(condition, if_true, if_false);
@@ -39,7 +39,8 @@ Value simple_select(Builder& b, Value node) {
 
 Value simplified(Builder& b, Value node) {
   // An outer product, as masks are often made.
-  if (node->is<op::MatMul>() && node->input()->shape.back() == 1) return b.mul(node->input(0), node->input(1));
+  if (node->is<op::MatMul>() && node->input()->shape.back() == 1)
+    return b.mul(node->input(0), node->input(1));
   if (!node->is<op::Apply>()) return nullptr;
   if (node->applies(ScalarOp::Select)) return simple_select(b, node);
   if (const Value x = operand_of(operand_of(node, ScalarOp::Not), ScalarOp::Not)) return x;

@@ -33,7 +33,8 @@ const Order* best_order(Builder& b, const Values& operands) {
     if (x->is<op::Broadcast>()) x = x->input();
     return x->is<op::Transpose>() && !x->is_constant ? graph::typical_value(x->element_count()) : 0;
   };
-  const Value largest = *std::ranges::max_element(operands, {}, [&](Value x) { return x->is<op::Transpose>() ? moved(x) : 0; });
+  const Value largest =
+      *std::ranges::max_element(operands, {}, [&](Value x) { return x->is<op::Transpose>() ? moved(x) : 0; });
   if (!largest->is<op::Transpose>() || largest->is_constant) return nullptr;
   double gain = 0;
   for (const Value x : operands) gain += moved(x) - moved(untransposed(b, x, order_of(largest)));
@@ -46,7 +47,8 @@ Value sink_through_operands(Builder& b, Value node) {
   Values operands = node->inputs;
   for (Value& x : operands) x = untransposed(b, x, *order);
   const auto* concat = node->as<op::Concat>();
-  return b.transpose(concat != nullptr ? b.concat(operands, (*order)[concat->axis]) : b.rebuild(node, operands), *order);
+  return b.transpose(
+      concat != nullptr ? b.concat(operands, (*order)[concat->axis]) : b.rebuild(node, operands), *order);
 }
 
 // Possible when the Reshape keeps apart the runs of axes that the Transpose moves.
@@ -63,7 +65,8 @@ Value sink_through_reshape(Builder& b, Value node) {
     if (source->shape[axis] == 1) continue;
     const auto is_unit = [](const Dim& size) { return size == 1; };
     if (runs.empty() || runs.back().last_source_axis > axis ||
-        !std::all_of(source->shape.begin() + runs.back().last_source_axis + 1, source->shape.begin() + axis, is_unit)) {
+        !std::all_of(source->shape.begin() + runs.back().last_source_axis + 1, source->shape.begin() + axis,
+                     is_unit)) {
       runs.push_back({axis, axis, 1, {}});
     }
     runs.back().last_source_axis = axis;
@@ -110,7 +113,8 @@ Value sink(Builder& b, Value node) {
     const auto flipped = [&](Value x) { return b.move_axis(x, node->rank() - 1, node->rank() - 2); };
     return flipped(b.matmul(flipped(node->input(1)), flipped(node->input(0))));
   }
-  if (node->inputs.empty() || !node->input()->is<op::Transpose>() || node->input()->is_constant) return nullptr;
+  if (node->inputs.empty() || !node->input()->is<op::Transpose>() || node->input()->is_constant)
+    return nullptr;
   if (node->is<op::Reshape>()) return sink_through_reshape(b, node);
   if (node->is<op::Gather>()) return sink_through_gather(b, node);
 

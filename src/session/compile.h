@@ -13,6 +13,7 @@ namespace kaon {
 // Runs constant subgraphs on the kernels of `isa`.
 graph::Evaluator make_evaluator(kernels::Isa isa);
 
-std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa isa, const SessionOptions& options);
+std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa isa,
+                                               const SessionOptions& options);
 
 }  // namespace kaon

@@ -8,8 +8,10 @@ namespace kaon {
 namespace {
 
 bool overlap(const TensorView& a, const TensorView& b) {
-  const auto start_a = reinterpret_cast<std::uintptr_t>(a.data()), start_b = reinterpret_cast<std::uintptr_t>(b.data());
-  return a.size() > 0 && b.size() > 0 && start_a < start_b + b.byte_size() && start_b < start_a + a.byte_size();
+  const auto start_a = reinterpret_cast<std::uintptr_t>(a.data()),
+             start_b = reinterpret_cast<std::uintptr_t>(b.data());
+  return a.size() > 0 && b.size() > 0 && start_a < start_b + b.byte_size() &&
+         start_b < start_a + a.byte_size();
 }
 
 }  // namespace
@@ -67,7 +69,9 @@ void Context::run(std::span<const Input> inputs, std::span<OutputBuffer> outputs
   impl_->runner.run(inputs, buffers);
 }
 
-void Context::run(std::span<const Input> inputs, OutputAllocator& outputs) { impl_->runner.run(inputs, outputs); }
+void Context::run(std::span<const Input> inputs, OutputAllocator& outputs) {
+  impl_->runner.run(inputs, outputs);
+}
 
 std::span<const TensorView> Context::run(std::span<const Input> inputs) {
   impl_->outputs.avoid(inputs);

@@ -13,10 +13,12 @@ namespace kaon {
 namespace {
 
 kernels::Isa check_options(const SessionOptions& options) {
-  if (options.device != "cpu") invalid_argument("unknown device '", options.device, "'; the devices are: cpu");
+  if (options.device != "cpu")
+    invalid_argument("unknown device '", options.device, "'; the devices are: cpu");
   if (options.threads < 1) invalid_argument("threads is ", options.threads, ", expected at least 1");
   const char* from_environment = std::getenv("KAON_ISA");  // NOLINT(concurrency-mt-unsafe)
-  return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment : options.isa);
+  return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment
+                                                                                : options.isa);
 }
 
 Logger logger_of(const SessionOptions& options) {
@@ -32,8 +34,12 @@ Model load(const SessionOptions& options, const Import& import) {
   const DefaultFloatControl float_control;
   try {
     onnx::ImportedModel imported = import(make_evaluator(isa));
-    Model model{std::move(imported.inputs), std::move(imported.outputs), std::move(imported.metadata),
-                imported.lowest_precision, isa, compile(std::move(imported.graph), isa, options)};
+    Model model{std::move(imported.inputs),
+                std::move(imported.outputs),
+                std::move(imported.metadata),
+                imported.lowest_precision,
+                isa,
+                compile(std::move(imported.graph), isa, options)};
     logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ", name_of(isa)));
     return model;
   } catch (const std::bad_alloc&) {

@@ -41,7 +41,8 @@ class ReusedOutputs final : public OutputAllocator {
   }
 
   void* allocate(std::size_t output, DataType type, const Shape& shape) override {
-    std::byte* data = buffers_[output].reserve(static_cast<std::size_t>(shape.element_count()) * size_of(type));
+    std::byte* data =
+        buffers_[output].reserve(static_cast<std::size_t>(shape.element_count()) * size_of(type));
     views_[output] = {type, data, shape};
     return data;
   }

@@ -19,7 +19,8 @@ std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) 
 
 }  // namespace
 
-Runner::Runner(const Model& model) : model_(model), execution_(*model.executable), ordered_(model.inputs.size()) {}
+Runner::Runner(const Model& model)
+    : model_(model), execution_(*model.executable), ordered_(model.inputs.size()) {}
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   put_in_order(inputs);
@@ -47,7 +48,8 @@ void Runner::put_in_order(std::span<const Input> inputs) {
     ordered_[index] = &inputs[given].tensor;
   }
   if (inputs.size() < expected.size()) {
-    invalid_argument("missing input ", list_names(expected, [this](std::size_t i) { return ordered_[i] == nullptr; }));
+    invalid_argument("missing input ",
+                     list_names(expected, [this](std::size_t i) { return ordered_[i] == nullptr; }));
   }
 }
 

@@ -38,6 +38,8 @@ std::vector<Tensor> Session::run(std::span<const Input> inputs) const {
   return fresh.take();
 }
 
-void Session::run(std::span<const Input> inputs, OutputAllocator& outputs) const { impl_->run(inputs, outputs); }
+void Session::run(std::span<const Input> inputs, OutputAllocator& outputs) const {
+  impl_->run(inputs, outputs);
+}
 
 }  // namespace kaon

@@ -46,11 +46,8 @@ TEST(Tensor, CopiesAViewIntoAlignedStorage) {
 
 TEST(Tensor, ChecksTypeAndCount) {
   const std::vector<float> values(3);
-  EXPECT_THAT(
-      [&] {
-        TensorView(values, {2, 2});
-      },
-      fails(ErrorCode::InvalidArgument, "3 elements are given, expected 4"));
+  EXPECT_THAT([&] { TensorView(values, {2, 2}); },
+              fails(ErrorCode::InvalidArgument, "3 elements are given, expected 4"));
   EXPECT_THAT([&] { TensorView(values, {3}).values<double>(); },
               fails(ErrorCode::InvalidArgument, "float32 is read as float64"));
 }

@@ -111,31 +111,17 @@ TEST_F(Building, CertainMisfitsNameTheCause) {
       {[&] { b.add(x, b.size(1)); }, "the type of the last operand is int64, expected float32"},
       {[&] { b.apply(ScalarOp::Exp, {b.size(1)}); }, "Exp is not defined on int64"},
       {[&] { b.reshape(x, {7}); }, "the element count of the reshaped tensor is 6, expected 7"},
-      {[&] {
-         b.reshape(x, {-2, -3});
-       },
-       "axis 0 of the result is -2, expected at least 0"},
+      {[&] { b.reshape(x, {-2, -3}); }, "axis 0 of the result is -2, expected at least 0"},
       {[&] { b.slice(x, 1, 1, 2, 2); }, "a slice reaches index 3 of an axis of size 3"},
       {[&] { b.squeeze(x, 1); }, "squeezed axis 1 is 3, expected 1"},
-      {[&] {
-         b.transpose(x, {0, 0});
-       },
-       "[0, 0] is not an order of 2 axes"},
-      {[&] {
-         b.concat({x, y}, 0);
-       },
-       "axis 1 of input 1 is 5, expected 3"},
+      {[&] { b.transpose(x, {0, 0}); }, "[0, 0] is not an order of 2 axes"},
+      {[&] { b.concat({x, y}, 0); }, "axis 1 of input 1 is 5, expected 3"},
       {[&] { b.matmul(x, y); }, "the last axis of a matrix product's first operand is 3, expected 4"},
       {[&] { b.gather(x, b.size(3), 1); }, "index 3 is out of range for an axis of size 3"},
       {[&] { b.gather(x, b.size(0), 2); }, "axis 2 is out of range for rank 2"},
-      {[&] {
-         b.scatter(x, b.sizes({0, 1}), y, Combine::Sum);
-       },
-       "axis 0 of the updates is 4, expected 2"},
+      {[&] { b.scatter(x, b.sizes({0, 1}), y, Combine::Sum); }, "axis 0 of the updates is 4, expected 2"},
       {[&] { b.top_k(x, 1, 4, true); }, "the number of elements to pick is 4, expected at most 3"},
-      {[&] {
-         b.broadcast(x, {1 << 30, 1 << 30, 8, 2, 3});
-       },
+      {[&] { b.broadcast(x, {1 << 30, 1 << 30, 8, 2, 3}); },
        "shape [1073741824, 1073741824, 8, 2, 3] is too large"},
   };
   for (const auto& [misuse, message] : cases) EXPECT_THAT(misuse, ThrowsMessage<Error>(message));

@@ -48,9 +48,8 @@ struct Elements {
 inline Elements run_loop(Loop loop, DataType result_type, const std::vector<Elements>& operands) {
   const std::size_t count = operands[0].size();
   std::vector<LoopOperand> rows(operands.size());
-  std::ranges::transform(operands, rows.begin(), [](const Elements& operand) {
-    return LoopOperand{operand.bytes.data(), 0, false};
-  });
+  std::ranges::transform(operands, rows.begin(),
+                         [](const Elements& operand) { return LoopOperand{operand.bytes.data(), 0, false}; });
   Elements result{result_type, std::vector<std::byte>(count * size_of(result_type))};
   loop(rows.data(), result.bytes.data(), 0, 1, static_cast<std::int64_t>(count));
   return result;

@@ -46,7 +46,8 @@ HWY_INLINE Vector highest_score(const float* scores, std::int64_t keys, Vector s
   Vector partial[4] = {so_far, so_far, so_far, so_far};
   std::int64_t key = 0;
   for (; key + 4 <= keys; key += 4) {
-    KAON_UNROLL for (int i = 0; i < 4; ++i) partial[i] = at_least(partial[i], load(scores + (key + i) * kQueryBlock));
+    KAON_UNROLL for (int i = 0; i < 4; ++i) partial[i] =
+        at_least(partial[i], load(scores + (key + i) * kQueryBlock));
   }
   for (; key < keys; ++key) partial[0] = at_least(partial[0], load(scores + key * kQueryBlock));
   return at_least(at_least(partial[0], partial[1]), at_least(partial[2], partial[3]));
@@ -79,7 +80,8 @@ class QueryBlock {
  private:
   void load_queries() {
     const Vector scale = splat(head_.adjuster != nullptr ? head_.scale : head_.scale * kLog2E);
-    move_kernels().copy(head_.queries.from(first_, 0).transposed(), {queries_, kQueryBlock, 1}, head_.key_size, count_);
+    move_kernels().copy(head_.queries.from(first_, 0).transposed(), {queries_, kQueryBlock, 1},
+                        head_.key_size, count_);
     for (std::int64_t lane = 0; lane < width_; lane += kLanes) {
       const std::int64_t used = std::min(kLanes, count_ - lane);
       for (std::int64_t d = 0; d < head_.key_size; ++d) {
@@ -141,7 +143,8 @@ class QueryBlock {
 
   // The total follows the sums in memory.
   HWY_INLINE void rescale(std::int64_t lane, Vector factor) {
-    for (float* sum = sums_ + lane; sum <= total_ + lane; sum += kQueryBlock) store(hn::Mul(load(sum), factor), sum);
+    for (float* sum = sums_ + lane; sum <= total_ + lane; sum += kQueryBlock)
+      store(hn::Mul(load(sum), factor), sum);
   }
 
   void store_results() {

@@ -29,7 +29,8 @@ HWY_INLINE Vector combine(Vector a, Vector b) {
 template <Combine kCombine>
 HWY_INLINE Vector fold_lanes(Vector (&parts)[kVirtualLanes / kLanes]) {
   KAON_UNROLL for (std::int64_t half = kVirtualLanes / kLanes / 2; half > 0; half /= 2) {
-    KAON_UNROLL for (std::int64_t i = 0; i < half; ++i) parts[i] = combine<kCombine>(parts[i], parts[i + half]);
+    KAON_UNROLL for (std::int64_t i = 0; i < half; ++i) parts[i] =
+        combine<kCombine>(parts[i], parts[i + half]);
   }
   Vector folded = parts[0];
 #if HWY_TARGET != HWY_SCALAR
@@ -58,7 +59,8 @@ HWY_INLINE Vector fold_row(std::int64_t columns, const Term& term) {
   KAON_UNROLL for (std::int64_t i = 0; i < kParts; ++i, column += kLanes) {
     if (column >= columns) break;
     const std::int64_t lanes = std::min(kLanes, columns - column);
-    parts[i] = combine<kCombine>(parts[i], hn::IfThenElse(hn::FirstN(kFloats, lanes), term(column, lanes), identity));
+    parts[i] = combine<kCombine>(parts[i],
+                                 hn::IfThenElse(hn::FirstN(kFloats, lanes), term(column, lanes), identity));
   }
   return fold_lanes<kCombine>(parts);
 }

@@ -55,7 +55,8 @@ struct Tile {
   HWY_INLINE void accumulate(Panel& panel, std::int64_t first_row) {
     const float* a = panel.a.row(first_row);
     const float* b = panel.b.data;
-    const std::int64_t row_stride = panel.a.row_stride, a_step = panel.a.column_stride, b_step = panel.b.stride;
+    const std::int64_t row_stride = panel.a.row_stride, a_step = panel.a.column_stride,
+                       b_step = panel.b.stride;
     const std::int64_t ahead_step = panel.ahead_step;
     std::uintptr_t ahead = panel.ahead;
     for (std::int64_t left = panel.depth; left > 0; --left, a += a_step, b += b_step) {
@@ -79,7 +80,8 @@ struct Tile {
     if (panel.addend.data != nullptr) {
       const float* addend = panel.addend.row(first_row);
       KAON_UNROLL for (int r = 0; r < kRows; ++r, addend += panel.addend.stride) {
-        KAON_UNROLL for (int v = 0; v < kLast; ++v) sums[r][v] = hn::Add(sums[r][v], load(addend + v * kLanes));
+        KAON_UNROLL for (int v = 0; v < kLast; ++v) sums[r][v] =
+            hn::Add(sums[r][v], load(addend + v * kLanes));
         sums[r][kLast] = hn::Add(sums[r][kLast], load(addend + kLast * kLanes, last_lanes));
       }
     }
@@ -115,7 +117,8 @@ using RunTiles = void (*)(Panel&, std::int64_t, std::int64_t);
 
 template <int... kIndex>
 constexpr std::array<RunTiles, sizeof...(kIndex)> tile_table(std::integer_sequence<int, kIndex...> /*all*/) {
-  return {run_tiles<std::min(kIndex % kMaxRows + 1, tile_rows(kIndex / kMaxRows + 1)), kIndex / kMaxRows + 1>...};
+  return {
+      run_tiles<std::min(kIndex % kMaxRows + 1, tile_rows(kIndex / kMaxRows + 1)), kIndex / kMaxRows + 1>...};
 }
 constexpr auto kTiles = tile_table(std::make_integer_sequence<int, kMaxRows * kTileVectors>());
 
@@ -151,7 +154,8 @@ void multiply_rows(const Product& product, std::int64_t row, std::int64_t rows) 
   for (std::int64_t column = 0; column < product.columns; column += panel.columns) {
     const std::int64_t vectors = panel_vectors(product.columns - column), width = vectors * kLanes;
     panel.columns = std::min(width, product.columns - column);
-    panel.b = packed ? Rows<const float>{product.b.data + column * product.depth, width} : from(product.b, 0, column);
+    panel.b = packed ? Rows<const float>{product.b.data + column * product.depth, width}
+                     : from(product.b, 0, column);
     panel.start = from(product.start, row, column);
     panel.result = from(product.result, row, column);
     // Chains pause in the result between blocks of depth, so only whole vectors can be cut.

@@ -24,7 +24,8 @@ HWY_INLINE void fill_row(Vector value, float* target, std::int64_t columns) {
 }
 
 // The source's columns are adjacent elements, and so are the target's rows.
-void copy_transposed(Matrix<const float> source, Matrix<float> target, std::int64_t rows, std::int64_t columns) {
+void copy_transposed(Matrix<const float> source, Matrix<float> target, std::int64_t rows,
+                     std::int64_t columns) {
   for (std::int64_t row = 0; row < rows; row += kLanes) {
     const std::int64_t height = std::min(kLanes, rows - row);
     for (std::int64_t column = 0; column < columns; column += kLanes) {
@@ -33,7 +34,8 @@ void copy_transposed(Matrix<const float> source, Matrix<float> target, std::int6
       float* to = target.from(row, column).data;
       Vector square[kLanes];
       if (width == kLanes && height == kLanes) {
-        KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) square[i] = load(from + i * source.column_stride);
+        KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) square[i] =
+            load(from + i * source.column_stride);
       } else {
         KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) {
           square[i] = i < width ? load(from + i * source.column_stride, height) : hn::Zero(kFloats);
@@ -75,8 +77,8 @@ void copy(Matrix<const float> source, Matrix<float> target, std::int64_t rows, s
   }
 }
 
-std::int64_t gather(Rows<const float> table, std::int64_t table_step, const Indices& given, Rows<float> result,
-                    std::int64_t columns) {
+std::int64_t gather(Rows<const float> table, std::int64_t table_step, const Indices& given,
+                    Rows<float> result, std::int64_t columns) {
   const Indices indices = given;  // a copy, which the stores cannot alias
   for (std::int64_t i = 0; i < indices.count; ++i) {
     const std::int64_t position = indices[i];

@@ -53,7 +53,8 @@ void normalize(const Normalization& given, Rows<const float> x, Rows<float> resu
   }
 }
 
-void softmax(UndefinedRow undefined_row, Rows<const float> x, Rows<float> result, int64_t rows, int64_t columns) {
+void softmax(UndefinedRow undefined_row, Rows<const float> x, Rows<float> result, int64_t rows,
+             int64_t columns) {
   for (int64_t first = 0; first < rows; first += kRowsInFlight) {
     const int64_t count = std::min(kRowsInFlight, rows - first);
     float highest[kRowsInFlight];
@@ -74,7 +75,8 @@ void softmax(UndefinedRow undefined_row, Rows<const float> x, Rows<float> result
     for (int64_t i = 0; i < count; ++i) {
       float* weights = result.row(first + i);
       const bool masked = highest[i] == kIdentity<Combine::Max>;
-      if (undefined_row == UndefinedRow::Zero ? std::isnan(totals[i]) : undefined_row != UndefinedRow::NaN && masked) {
+      if (undefined_row == UndefinedRow::Zero ? std::isnan(totals[i])
+                                              : undefined_row != UndefinedRow::NaN && masked) {
         std::fill_n(weights, columns, 0.0F);
         continue;
       }

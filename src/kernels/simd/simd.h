@@ -1,6 +1,7 @@
 // Every source in this folder is compiled once per instruction set, into the namespace KAON_ISA.
 // Its code lies between HWY_BEFORE_NAMESPACE() and HWY_AFTER_NAMESPACE(), which switch the instruction set on
-// for those functions alone: inline functions of other headers stay portable, whichever copy the linker keeps.
+// for those functions alone: inline functions of other headers stay portable, whichever copy the linker
+// keeps.
 #pragma once
 
 #include <hwy/highway.h>

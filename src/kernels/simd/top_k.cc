@@ -14,7 +14,8 @@ using Keys = hn::Vec<Ints>;
 // Greater is better. No key is the lowest integer, so 1 can be taken from any.
 HWY_INLINE Keys keys_of(Vector values, bool largest) {
   const Keys magnitude = hn::BitCast(kInts, hn::Abs(values));
-  Keys keys = hn::IfThenElse(hn::RebindMask(kInts, hn::Lt(values, hn::Zero(kFloats))), hn::Neg(magnitude), magnitude);
+  Keys keys =
+      hn::IfThenElse(hn::RebindMask(kInts, hn::Lt(values, hn::Zero(kFloats))), hn::Neg(magnitude), magnitude);
   keys = hn::IfThenElse(hn::RebindMask(kInts, hn::IsNaN(values)), hn::Set(kInts, INT32_MAX), keys);
   return largest ? keys : hn::Neg(keys);
 }
@@ -48,7 +49,8 @@ void of_short_row(const float* row, std::int64_t length, std::int64_t count, boo
     Keys rank = hn::Add(count_above(keys, first, lower_bar), count_above(keys + end, length - end, bar));
     Keys distance = hn::Iota(kInts, 0);
     for (std::int64_t other = first; other < end; ++other) {
-      rank = count_if_above(rank, keys[other], hn::IfThenElse(hn::Gt(distance, hn::Zero(kInts)), lower_bar, bar));
+      rank = count_if_above(rank, keys[other],
+                            hn::IfThenElse(hn::Gt(distance, hn::Zero(kInts)), lower_bar, bar));
       distance = hn::Sub(distance, hn::Set(kInts, 1));
     }
     hn::Store(rank, kInts, ranks + first);
