@@ -27,8 +27,8 @@ std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa 
   if (options.rewrite) graph = rewrite::optimize(std::move(graph), make_evaluator(isa));
   plan::Plan plan = plan::make_plan(graph, {.tile = options.rewrite});
   if (options.logger && options.log_level == LogLevel::Debug) {
-    options.logger(LogLevel::Debug, text("graph:\n", graph));
-    options.logger(LogLevel::Debug, text("plan:\n", plan));
+    std::istringstream listing(text("graph:\n", graph, "plan:\n", plan));
+    for (std::string line; std::getline(listing, line);) options.logger(LogLevel::Debug, line);
   }
   graph = {};  // it holds the weights too, which packing should free
   return std::make_unique<const cpu::Executable>(std::move(plan), isa);
