@@ -91,6 +91,7 @@ RoutinePointer make_routine(const graph::op::Bind& op, const RoutineContext& con
 RoutinePointer make_routine(const graph::op::Host& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Map& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Reduce& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Cumulate& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Softmax& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Normalize& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::TopK& op, const RoutineContext& context);

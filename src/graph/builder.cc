@@ -9,6 +9,7 @@
 #include "graph/builder_internal.h"
 #include "graph/elements.h"
 #include "graph/hash.h"
+#include "graph/host_operation.h"
 
 namespace kaon::graph {
 namespace {
@@ -51,6 +52,8 @@ bool is_constant(Op& op, const Values& inputs, const Dims& shape) {
       std::holds_alternative<op::Compact>(op)) {
     return false;
   }
+  if (const auto* host = std::get_if<op::Host>(&op); host != nullptr && host->operation->varies())
+    return false;
   return std::ranges::all_of(inputs, &Node::is_constant) && std::ranges::all_of(shape, &Dim::is_constant) &&
          std::ranges::all_of(dims_in(op), &Dim::is_constant);
 }

@@ -71,6 +71,7 @@ class Builder {
   // Along axes. Reduced axes stay, with size 1; an empty axis gives the combination's identity.
   Value reduce(Combine combine, Value x, std::vector<int> axes);
   Value mean(Value x, const std::vector<int>& axes);
+  Value cumulate(Cumulation kind, Value x, int axis);
   Value softmax(Value x, int axis, UndefinedRow undefined_row = UndefinedRow::NaN);
   // Over all axes from `first_axis` on, as one.
   Value normalize(Value x, int first_axis, float epsilon, bool centered);

@@ -75,6 +75,13 @@ Value Builder::mean(Value x, const std::vector<int>& axes) {
                                         : cast(size(count), x->type));
 }
 
+Value Builder::cumulate(Cumulation kind, Value x, int axis) {
+  check_axis(axis, x->rank());
+  const bool adds_integers = is_integer(x->type) && kind != Cumulation::LogSumExp;
+  check_accepted(adds_integers || is_full_float(x->type), "this running total", x->type);
+  return same(x->shape[axis], 1) ? x : emit(op::Cumulate{kind, axis}, {x}, x->type, x->shape);
+}
+
 Value Builder::softmax(Value x, int axis, UndefinedRow undefined_row) {
   check_axis(axis, x->rank());
   check_accepted(is_full_float(x->type), "Softmax", x->type);

@@ -84,10 +84,10 @@ std::size_t hash_of(const Op& op) {
 
 std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",     "Constant", "Sizes",     "Iota",     "Reshape", "Transpose", "Slice",
-       "Broadcast", "Concat",   "Apply",     "Reduce",   "Softmax", "Normalize", "MatMul",
-       "Gather",    "Scatter",  "WrapIndex", "TopK",     "Compact", "Bind",      "Host",
-       "Result",    "Map",      "Dense",     "Attention"});
+      {"Input",     "Constant", "Sizes",   "Iota",      "Reshape",  "Transpose", "Slice",
+       "Broadcast", "Concat",   "Apply",   "Reduce",    "Cumulate", "Softmax",   "Normalize",
+       "MatMul",    "Gather",   "Scatter", "WrapIndex", "TopK",     "Compact",   "Bind",
+       "Host",      "Result",   "Map",     "Dense",     "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

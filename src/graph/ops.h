@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/cumulation.h"
 #include "base/scalar_op.h"
 #include "graph/dim.h"
 #include "graph/expression.h"
@@ -84,6 +85,13 @@ struct Reduce {
   Combine combine;
   int axis;
   bool operator==(const Reduce&) const = default;
+};
+
+// The total of each element and those before it along `axis`.
+struct Cumulate {
+  Cumulation kind;
+  int axis;
+  bool operator==(const Cumulate&) const = default;
 };
 
 // Over the last axis.
@@ -188,8 +196,8 @@ struct Attention {
 }  // namespace op
 
 using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
-                        op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Softmax, op::Normalize,
-                        op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK, op::Compact, op::Bind,
-                        op::Host, op::Result, op::Map, op::Dense, op::Attention>;
+                        op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax,
+                        op::Normalize, op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK,
+                        op::Compact, op::Bind, op::Host, op::Result, op::Map, op::Dense, op::Attention>;
 
 }  // namespace kaon::graph

@@ -56,6 +56,12 @@ void add(TaskBuilder& b, Value node, const op::Reduce& reduce) {
   b.add(node, reduce.axis, {x, b.result(node, reduced)});
 }
 
+// [n, inner] -> [n, inner]
+void add(TaskBuilder& b, Value node, const op::Cumulate& cumulate) {
+  const Dims shape = merge_axes(b.shape_of(node), cumulate.axis + 1, node->rank());
+  b.add(node, cumulate.axis, {b.rows(node->input(), shape), b.result(node, shape)});
+}
+
 // [n] -> [n], or [k] for TopK
 void add_along_rows(TaskBuilder& b, Value node) {
   std::vector<View> operands{b.rows(node->input())};
