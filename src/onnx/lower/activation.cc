@@ -38,6 +38,9 @@ constexpr auto kActivations = std::to_array<Activation>({
     {"HardSwish", [](const Formula& x, float, float) { return x * hard_sigmoid(x, 1.0F / 6, 0.5F); }},
     {"LeakyRelu", [](const Formula& x, float alpha, float) { return where(x < 0, alpha * x, x); }, 0.01F},
     {"Mish", [](const Formula& x, float, float) { return x * tanh(x.apply(ScalarOp::Softplus)); }},
+    {"ParametricSoftplus",
+     [](const Formula& x, float alpha, float beta) { return alpha * (beta * x).apply(ScalarOp::Softplus); },
+     1, 1},
     {"Relu", [](const Formula& x, float, float) { return x.at_least(0); }},
     {"ScaledTanh", [](const Formula& x, float alpha, float beta) { return alpha * tanh(beta * x); }, 1, 1},
     {"Sigmoid", [](const Formula& x, float, float) { return sigmoid(x); }},
@@ -135,6 +138,7 @@ Formula approximate_gelu(const Formula& x) {
 Family activation_family() {
   return {"Activations",
           {
+              {kOnnx, "Affine", 1, named, kExperimental},
               {kOnnx, "Celu", 12, named},
               {kOnnx, "Dropout", 1, dropout, "Inference only."},
               {kOnnx, "Elu", 1, named},
@@ -144,8 +148,10 @@ Family activation_family() {
               {kOnnx, "HardSwish", 14, named},
               {kOnnx, "LeakyRelu", 1, named},
               {kOnnx, "Mish", 18, named},
+              {kOnnx, "ParametricSoftplus", 1, named, kExperimental},
               {kOnnx, "PRelu", 1, parametric_relu},
               {kOnnx, "Relu", 1, named},
+              {kOnnx, "ScaledTanh", 1, named, kExperimental},
               {kOnnx, "Selu", 1, selu},
               {kOnnx, "Shrink", 9, shrink},
               {kOnnx, "Sigmoid", 1, named},

@@ -5,15 +5,6 @@
 namespace kaon::onnx {
 namespace {
 
-Value repeat_heads(Builder& b, Value x, const Dim& heads) {
-  const Dims shape = b.shape_of(x);
-  if (b.same(shape[1], heads) || shape[1] == 1) return x;
-  const Dim group = floor_div(b.simplify(heads), shape[1]);
-  b.require_equal(heads, group * shape[1], "the number of query heads");
-  return b.reshape(b.broadcast(b.unsqueeze(x, 2), {shape[0], shape[1], group, shape[2], shape[3]}),
-                   {shape[0], heads, shape[2], shape[3]});
-}
-
 // A mask may stop short of the last keys, which it then hides.
 Formula apply_mask(Builder& b, const Formula& scores, Value mask) {
   require_min_rank(mask, 1, "the mask");
@@ -115,6 +106,15 @@ Value split_heads(Builder& b, Value x, std::int64_t heads) {
 Value merge_heads(Builder& b, Value x) {
   const Dims shape = b.shape_of(x);
   return b.reshape(b.transpose(x, {0, 2, 1, 3}), {shape[0], shape[2], shape[1] * shape[3]});
+}
+
+Value repeat_heads(Builder& b, Value x, const Dim& heads) {
+  const Dims shape = b.shape_of(x);
+  if (b.same(shape[1], heads) || shape[1] == 1) return x;
+  const Dim group = floor_div(b.simplify(heads), shape[1]);
+  b.require_equal(heads, group * shape[1], "the number of query heads");
+  return b.reshape(b.broadcast(b.unsqueeze(x, 2), {shape[0], shape[1], group, shape[2], shape[3]}),
+                   {shape[0], heads, shape[2], shape[3]});
 }
 
 Value after_past(Builder& b, Value past, Value x) { return past == nullptr ? x : b.concat({past, x}, 2); }

@@ -11,6 +11,8 @@ namespace kaon::onnx {
 // From [batch, position, head * feature], and back.
 Value split_heads(Builder& b, Value x, std::int64_t heads);
 Value merge_heads(Builder& b, Value x);
+// Repeats each head in turn until there are `heads`. A lone head is left to broadcast.
+Value repeat_heads(Builder& b, Value x, const Dim& heads);
 
 // Appends to a cache of earlier positions, which may be null.
 Value after_past(Builder& b, Value past, Value x);

@@ -19,6 +19,7 @@ using graph::Value;
 using graph::Values;
 
 inline constexpr graph::Interval kAnySize = {0, graph::kMaxAxisSize};
+inline constexpr std::string_view kExperimental = "Dropped from ONNX, but found in old files.";
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // first, first + 1, ..., end - 1

@@ -12,14 +12,21 @@
   X(slicing_family)               \
   X(indexing_family)              \
   X(reduction_family)             \
+  X(cumulative_family)            \
+  X(unique_family)                \
   X(normalization_family)         \
   X(product_family)               \
   X(einsum_family)                \
+  X(linear_algebra_family)        \
+  X(spectrum_family)              \
+  X(random_family)                \
+  X(suppression_family)           \
   X(loss_family)                  \
   X(packing_family)               \
   X(convolution_family)           \
   X(causal_convolution_family)    \
   X(attention_family)             \
+  X(linear_attention_family)      \
   X(transformer_family)           \
   X(control_flow_family)
 // clang-format on

@@ -116,6 +116,14 @@ Value mean_variance_normalization(NodeContext& node, Builder& b) {
   return (x - mean) / (sqrt(variance) + node.float_attribute("epsilon", 1e-9F));
 }
 
+Value scale_image(NodeContext& node, Builder& b) {
+  const Formula scaled = Formula(b, node.input(0, 4)).scaled(node.float_attribute("scale", 1));
+  const std::span<const float> bias = node.floats_attribute("bias");
+  if (bias.empty()) return scaled;
+  const Value shift = b.constant(Tensor(TensorView(bias, {std::ssize(bias), 1, 1})));
+  return scaled + b.cast(shift, scaled->type);
+}
+
 }  // namespace
 
 Formula log_softmax(Builder& b, Value x, int axis) {
@@ -135,6 +143,7 @@ Family normalization_family() {
           {kOnnx, "BatchNormalization", 1, batch_normalization, "Training mode from opset 14."},
           {kOnnx, "GroupNormalization", 18, group_normalization},
           {kOnnx, "Hardmax", 1, over_axis<hardmax>},
+          {kOnnx, "ImageScaler", 1, scale_image, kExperimental},
           {kOnnx, "InstanceNormalization", 1, instance_normalization},
           {kOnnx, "LayerNormalization", 1, layer_normalization},
           {kOnnx, "LogSoftmax", 1, over_axis<log_softmax>},

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "onnx/lower/common.h"
+#include "onnx/lower/host_results.h"
 
 namespace kaon::onnx {
 namespace {
@@ -100,10 +101,37 @@ Value unpack(NodeContext& node, Builder& b) {
   });
 }
 
+class Reinterpret final : public graph::HostOperation {
+ public:
+  explicit Reinterpret(DataType type) : type_(type) {}
+
+  std::string_view name() const override { return "Reinterpret"; }
+  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
+    std::copy_n(static_cast<const std::byte*>(inputs[0].data()), inputs[0].byte_size(),
+                static_cast<std::byte*>(results.allocate(0, type_, inputs[0].shape())));
+  }
+
+ private:
+  DataType type_;
+};
+
+Value bit_cast(NodeContext& node, Builder& b) {
+  const DataType from = node.input_type(0), to = node.type_attribute("to");
+  if (size_of(from) != size_of(to)) invalid_model(from, " and ", to, " differ in size");
+  Value x = b.cast(node.input(0), from);
+  // Integers of one size convert without a change of bits, and a bool must be 0 or 1.
+  if (is_floating(from) || is_floating(to)) {
+    x = b.host(std::make_shared<Reinterpret>(to), {x}, {result_of_shape(to, x->shape)})[0];
+  }
+  node.set_output(0, x, to);
+  return nullptr;
+}
+
 }  // namespace
 
 Family packing_family() {
-  return {"Bit packing", {{kOnnx, "Pack", 29, pack}, {kOnnx, "Unpack", 29, unpack}}};
+  return {"Bits",
+          {{kOnnx, "BitCast", 26, bit_cast}, {kOnnx, "Pack", 29, pack}, {kOnnx, "Unpack", 29, unpack}}};
 }
 
 }  // namespace kaon::onnx

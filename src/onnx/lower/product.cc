@@ -45,6 +45,10 @@ Value fused_matmul(NodeContext& node, Builder& b) {
       .scaled(node.float_attribute("alpha", 1));
 }
 
+Value product_gelu(NodeContext& node, Builder& b) {
+  return approximate_gelu(Formula(b, matmul(node, b)).plus_optional(node.optional_input(2)));
+}
+
 Value grouped_matmul(NodeContext& node, Builder& b) {
   const Value groups = node.input(2, 2);
   const Value rows = b.unsqueeze(b.unsqueeze(node.input(0, 2), 1), 1);
@@ -63,6 +67,8 @@ Family product_family() {
               {kOnnx, "MatMul", 1, matmul},
               {kMicrosoft, "FusedGemm", 1, fused_gemm},
               {kMicrosoft, "FusedMatMul", 1, fused_matmul},
+              {kMicrosoft, "GemmFastGelu", 1, product_gelu},
+              {kMicrosoft, "TransposeMatMul", 1, fused_matmul},
           }};
 }
 

@@ -147,6 +147,22 @@ Value center_crop_pad(NodeContext& node, Builder& b) {
   return x;
 }
 
+// The border is left, top, right, bottom. A scale gives the height and the width instead of the last two.
+Value crop_image(NodeContext& node, Builder& b) {
+  Value x = node.input(0, 4);
+  const Dims border = node.sizes("border", 1, kAnySize);
+  const Dims scale = node.has_attribute("scale") ? node.sizes("scale", 1, kAnySize) : Dims();
+  if (border.size() != 4 || (!scale.empty() && scale.size() != 2)) {
+    invalid_model("the border needs 4 numbers, and the scale 2");
+  }
+  for (const int axis : {2, 3}) {
+    const Dim& start = border[3 - axis];
+    const Dim end = scale.empty() ? x->shape[axis] - border[5 - axis] : start + scale[axis - 2];
+    x = slice_axis(b, x, axis, start, max(end, 0), 1);
+  }
+  return x;
+}
+
 Value triangle(NodeContext& node, Builder& b) {
   const Formula x(b, node.input(0));
   require_min_rank(x, 2, "the input");
@@ -163,6 +179,8 @@ Family slicing_family() {
           {
               {kOnnx, "CenterCropPad", 18, center_crop_pad},
               {kOnnx, "Concat", 1, concat},
+              {kOnnx, "Crop", 1, crop_image, kExperimental},
+              {kOnnx, "DynamicSlice", 1, slice, kExperimental},
               {kOnnx, "Pad", 2, pad, "The axes are known at load."},
               {kOnnx, "Slice", 1, slice, "The axes and steps are known at load."},
               {kOnnx, "Split", 2, split},
