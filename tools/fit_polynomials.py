@@ -1,4 +1,4 @@
-"""Prints the float32 minimax polynomials of src/kernels/simd/math*.h, lowest power first."""
+"""Prints the float32 minimax polynomials of src/kernels/simd, lowest power first."""
 
 import math
 from collections.abc import Callable
@@ -74,6 +74,8 @@ def main() -> None:
         lambda x: x * math.erfc(x) / math.erf(x),
     )
     fit("exp2", 4, -0.5, 0.5, lambda x: (2**x - 1) / x, lambda x: abs(x) / 2**x)
+    fit("exp2 of a fraction", 4, 1e-6, 1, lambda x: (2**x - 1) / x, lambda x: x / 2**x)
+    fit("atan", 7, 1e-6, 1, lambda z: (math.atan(z**0.5) / z**0.5 - 1) / z, lambda z: z)
     fit(
         "gelu",
         6,
@@ -82,9 +84,7 @@ def main() -> None:
         lambda x: (math.log2(normal_tail(x)) + 1) / x,
         lambda x: x * normal_tail(x),
     )
-    fit(
-        "sin", 2, 1e-3, 0.64, lambda z: (math.sin(z**0.5) / z**0.5 - 1) / z, lambda z: z
-    )
+    fit("sin", 2, 1e-3, 0.64, lambda z: (math.sin(z**0.5) / z**0.5 - 1) / z, lambda z: z)
     fit("cos", 3, 1e-3, 0.64, lambda z: (math.cos(z**0.5) - 1) / z, lambda z: z)
 
 

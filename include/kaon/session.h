@@ -24,10 +24,19 @@ KAON_API std::string_view version();
 enum class LogLevel { Debug, Info, Warning };
 using Logger = std::function<void(LogLevel, std::string_view)>;
 
+// Calls task(0) to task(count - 1) on whatever threads are free, and returns when all have returned.
+// The tasks throw nothing, and also finish if they are called one after another.
+using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;
+
 struct SessionOptions {
   std::string device = "cpu";
   // The most threads that one call may use.
   int threads = 1;
+  // Lends those threads. Without it the session starts threads - 1 of its own.
+  ParallelFor parallel_for;
+  // "bf16" rounds the operands of matrix products where the CPU is then faster. Results then depend on the
+  // CPU.
+  std::string precision = "fp32";
   // Caps the instruction set: "avx512", "avx2", "neon" or "scalar". Empty takes the cap from KAON_ISA.
   std::string isa;
   // Off runs the graph as it was lowered, to tell a rewrite's fault from a kernel's.

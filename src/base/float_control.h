@@ -5,53 +5,58 @@
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #elif !defined(__aarch64__)
-#include <cfenv>
+#error "Kaon needs x86-64 or AArch64"
 #endif
 
 namespace kaon {
 
 // While it lives, this thread rounds to nearest, keeps subnormals and traps nothing. Afterwards the host's
 // settings are back, and so are its exception flags, which idle vector lanes would otherwise raise.
-class DefaultFloatControl {
+class FloatControl {
  public:
-  DefaultFloatControl(const DefaultFloatControl&) = delete;
-  DefaultFloatControl& operator=(const DefaultFloatControl&) = delete;
+  FloatControl(const FloatControl&) = delete;
+  FloatControl& operator=(const FloatControl&) = delete;
+
+  // Makes subnormal operands and results zero, or stops doing so. A write stalls the pipeline.
+  void flush_subnormals(bool flush) {
+    if (flush != flushing_) set(flush);
+    flushing_ = flush;
+  }
 
 #if defined(__x86_64__)
-  DefaultFloatControl() : saved_(_mm_getcsr()) {
-    if ((saved_ & ~kFlags) != kDefault) _mm_setcsr(kDefault);
+  FloatControl() : saved_(_mm_getcsr()) {
+    if ((saved_ & ~kFlags) != kDefault) set(false);
   }
-  // A write stalls the pipeline, so it is skipped when it can be.
-  ~DefaultFloatControl() {
+  ~FloatControl() {
     if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
   }
 
  private:
-  static constexpr unsigned kFlags = 0x3F, kDefault = 0x1F80;
+  static constexpr unsigned kFlags = 0x3F, kDefault = 0x1F80, kFlush = 0x8040;
+
+  // Raising a flag that was clear is slow, so they are all left raised.
+  static void set(bool flush) { _mm_setcsr(kDefault | kFlags | (flush ? kFlush : 0)); }
+
   unsigned saved_;
-#elif defined(__aarch64__)
-  DefaultFloatControl() {
+#else
+  FloatControl() {
     asm volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(control_), "=r"(flags_));
-    if (control_ != 0) asm volatile("msr fpcr, xzr" ::: "memory");
+    if (control_ != 0) set(false);
   }
-  ~DefaultFloatControl() {
-    if (control_ != 0) asm volatile("msr fpcr, %0" ::"r"(control_) : "memory");
+  ~FloatControl() {
+    if (control_ != 0 || flushing_) asm volatile("msr fpcr, %0" ::"r"(control_) : "memory");
     asm volatile("msr fpsr, %0" ::"r"(flags_) : "memory");
   }
 
  private:
+  static constexpr std::uint64_t kFlush = 1 << 24;
+
+  static void set(bool flush) { asm volatile("msr fpcr, %0" ::"r"(flush ? kFlush : 0) : "memory"); }
+
   std::uint64_t control_ = 0;
   std::uint64_t flags_ = 0;
-#else
-  DefaultFloatControl() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatControl() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_;
 #endif
+  bool flushing_ = false;
 };
 
 }  // namespace kaon

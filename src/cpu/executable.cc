@@ -26,6 +26,7 @@ Executable::Executable(plan::Plan given, kernels::Isa isa) : plan(std::move(give
     std::vector<Group>& groups = stages.emplace_back();
     for (plan::Group& group : stage.groups) {
       groups.push_back({group.rows, group.tile_rows, group.row_unit, {}});
+      max_group_size = std::max(max_group_size, group.steps.size());
       for (plan::Step& step : group.steps) {
         std::vector<Address> addresses;
         for (const plan::Operand& operand : step.operands) {
@@ -33,8 +34,10 @@ Executable::Executable(plan::Plan given, kernels::Isa isa) : plan(std::move(give
                                static_cast<std::int64_t>(size_of(operand.type))});
         }
         groups.back().steps.push_back({routine_for({step, plan.program, isa, weights}), std::move(addresses),
-                                       &step, step.rows_per_group_row, step.batch.size() == 1});
-        step.weights.clear();
+                                       &step, step.rows_per_group_row, step.batch.size() == 1,
+                                       graph::flushes_subnormals(step.op, step.operands.back().type),
+                                       std::holds_alternative<graph::op::Scatter>(step.op)});
+        for (plan::Weights& packed : step.weights) packed.tensor.reset();
         max_operands = std::max(max_operands, step.operands.size());
         max_batch_rank = std::max(max_batch_rank, step.batch.size());
       }

@@ -25,6 +25,8 @@ struct Executable {
     const plan::Step* planned;
     std::int64_t rows_per_group_row;
     bool has_one_axis;
+    bool flushes_subnormals;
+    bool in_order;  // its rows may write the same elements
   };
 
   struct Group {
@@ -42,6 +44,7 @@ struct Executable {
   std::vector<std::vector<Group>> stages;
   std::size_t max_operands = 0;
   std::size_t max_batch_rank = 0;
+  std::size_t max_group_size = 0;
 };
 
 }  // namespace kaon::cpu

@@ -17,7 +17,8 @@ std::byte* address_of(const void* data) {
 
 }  // namespace
 
-Execution::Execution(const Executable& executable) : executable_(executable), worker_(executable, frame_) {
+Execution::Execution(const Executable& executable, Threads threads)
+    : executable_(executable), crew_(executable, frame_, std::move(threads)) {
   const plan::Plan& plan = executable.plan;
   frame_.registers = plan.program.initial_registers();
   frame_.memory.resize(plan.spaces.size());
@@ -34,13 +35,14 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
     sizes_hold &= !bind_input(plan.program, plan.inputs[i], *inputs[i], registers);
     frame_.spaces[plan.inputs[i].space] = address_of(inputs[i]->data());
   }
-  const DefaultFloatControl float_control;
+  FloatControl control;
   for (std::size_t index = 0; index < plan.stages.size(); ++index) {
     const plan::Stage& stage = plan.stages[index];
     if (index > 0 || !sizes_hold) work_out_sizes(stage, inputs);
     first_sizes_hold_ = true;
     frame_.spaces[stage.arena] = frame_.memory[stage.arena].reserve(registers[stage.arena_bytes]);
-    worker_.reserve_tile(registers[stage.tile_bytes]);
+    crew_.reserve_tiles(registers[stage.tile_bytes]);
+    control.flush_subnormals(false);  // for the host's allocator
     for (const int output : stage.outputs) {
       const plan::Port& port = plan.outputs[output];
       const Shape shape = plan::read_shape(port.shape, registers);
@@ -49,7 +51,7 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
         invalid_argument("no memory was given for output ", output);
       frame_.spaces[port.space] = address_of(data);
     }
-    for (const Executable::Group& group : executable_.stages[index]) run_group(group);
+    for (const Executable::Group& group : executable_.stages[index]) crew_.run(group, control);
   }
 }
 
@@ -66,18 +68,8 @@ void Execution::work_out_sizes(const plan::Stage& stage, std::span<const TensorV
   }
 }
 
-void Execution::run_group(const Executable::Group& group) {
-  const std::int64_t rows = frame_.registers[group.rows];
-  std::int64_t tile = frame_.registers[group.tile_rows];
-  // Tiles of equal size, since a short last one would stream the weights for little work.
-  if (tile < rows)
-    tile = kernels::round_up(kernels::divide_up(rows, kernels::divide_up(rows, tile)), group.row_unit);
-  for (std::int64_t row = 0; row < rows; row += tile)
-    worker_.run_tile(group, row, std::min(tile, rows - row));
-}
-
 std::size_t Execution::scratch_bytes() const {
-  std::size_t total = worker_.scratch_bytes();
+  std::size_t total = crew_.scratch_bytes();
   for (const GrowingBuffer& buffer : frame_.memory) total += buffer.capacity();
   return total;
 }

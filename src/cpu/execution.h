@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "cpu/crew.h"
 #include "cpu/executable.h"
-#include "cpu/worker.h"
 #include "kaon/session.h"
 
 namespace kaon::cpu {
@@ -11,7 +11,7 @@ namespace kaon::cpu {
 // The memory and the sizes of one run at a time. Once it has seen its largest sizes it allocates nothing.
 class Execution {
  public:
-  explicit Execution(const Executable& executable);
+  explicit Execution(const Executable& executable, Threads threads = {});
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
 
@@ -21,11 +21,10 @@ class Execution {
 
  private:
   void work_out_sizes(const plan::Stage& stage, std::span<const TensorView* const> inputs);
-  void run_group(const Executable::Group& group);
 
   const Executable& executable_;
   Frame frame_;
-  Worker worker_;
+  Crew crew_;
   bool first_sizes_hold_ = false;  // the first stage's registers fit the symbols
 };
 

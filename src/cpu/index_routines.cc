@@ -72,6 +72,18 @@ RoutinePointer make_routine(const graph::op::Gather& /*op*/, const RoutineContex
   });
 }
 
+RoutinePointer make_routine(const graph::op::GatherAdd& op, const RoutineContext& context) {
+  const plan::Operand& table = context.operand(0);
+  return routine([gather_add = move_kernels(context.isa).gather_add, op, size = table.shape[0],
+                  inner = table.shape[1], stride = table.strides[0]](const Block& block) {
+    const Indices indices = indices_of(block, 1, size);
+    const auto tables = block.rows_of<const float>(0);
+    require_all_done(indices, gather_add({tables.data, block.size(stride)}, tables.stride, indices,
+                                         block.rows_of<const float>(2), op.rectify, block.rows_of<float>(3),
+                                         block.size(inner)));
+  });
+}
+
 RoutinePointer make_routine(const graph::op::Scatter& op, const RoutineContext& context) {
   const plan::Operand& table = context.result();
   const Register size = table.shape[0], inner = table.shape[1], stride = table.strides[0];

@@ -4,6 +4,7 @@
 #include "cpu/routine.h"
 #include "cpu/weight_store.h"
 #include "kernels/matmul.h"
+#include "kernels/rows.h"
 
 namespace kaon::cpu {
 namespace {
@@ -70,6 +71,11 @@ RoutinePointer plain_matmul(const MatMulSizes& sizes) {
   });
 }
 
+// Whether a sum along the row for each column takes fewer steps than a vector of columns for each depth.
+bool is_narrow(const Product& product) {
+  return 3 * product.columns * (product.depth / 16 + 4) < product.depth;
+}
+
 }  // namespace
 
 RoutinePointer make_routine(const graph::op::MatMul& /*op*/, const RoutineContext& context) {
@@ -88,14 +94,23 @@ RoutinePointer make_routine(const graph::op::MatMul& /*op*/, const RoutineContex
 
 RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context) {
   const plan::Weights& weights = context.step.weights[0];
-  const Product fixed{.depth = weights.shape[0],
-                      .columns = weights.shape[1],
-                      .b = {context.weights.packed(weights), Product::kPacked},
-                      .start = {context.weights.padded(context.step.weights[1]), 0},
-                      .rectify = op.rectify};
-  return routine([fixed, multiply = matmul_kernels(context.isa).multiply,
-                  stride = context.operand(0).strides[0],
-                  result = context.step.operands.size() - 1](const Block& block) {
+  const Register stride = context.operand(0).strides[0];
+  Product fixed{.depth = weights.shape[0],
+                .columns = weights.shape[1],
+                .start = {context.weights.padded(context.step.weights[1]), 0},
+                .rectify = op.rectify};
+  const kernels::MatMulKernels& kernels = matmul_kernels(context.isa);
+  auto* multiply = kernels.multiply;
+  if (is_narrow(fixed) && context.program.constant(stride) == 1) {
+    fixed.b = {context.weights.transposed(weights), fixed.depth};
+    multiply = row_kernels(context.isa).multiply_narrow;
+  } else {
+    constexpr std::int64_t kDepthWorthSkipping = 24;
+    fixed.b = {context.weights.packed(weights), Product::kPacked};
+    fixed.may_skip_zeros =
+        fixed.depth >= kDepthWorthSkipping && kernels.is_finite(fixed.b.data, fixed.depth, fixed.columns);
+  }
+  return routine([fixed, multiply, stride, result = context.step.operands.size() - 1](const Block& block) {
     Product product = fixed;
     product.rows = block.rows;
     product.a = block.matrix_of<const float>(0, stride);

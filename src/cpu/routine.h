@@ -99,6 +99,7 @@ RoutinePointer make_routine(const graph::op::MatMul& op, const RoutineContext& c
 RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Attention& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Gather& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::GatherAdd& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Scatter& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::WrapIndex& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Compact& op, const RoutineContext& context);

@@ -86,7 +86,7 @@ RoutinePointer make_routine(const graph::op::Softmax& op, const RoutineContext& 
 RoutinePointer make_routine(const graph::op::Normalize& op, const RoutineContext& context) {
   return routine([normalize = row_kernels(context.isa).normalize, op, length = context.result().shape[0],
                   result = context.step.operands.size() - 1](const Block& block) {
-    kernels::Normalization how{op.epsilon, op.centered, nullptr, nullptr};
+    kernels::Normalization how{op.epsilon, op.centered, nullptr, nullptr, op.rectify};
     if (result > 1) {
       how.scale = block.rows_of<const float>(1).data;
       how.shift = block.rows_of<const float>(2).data;

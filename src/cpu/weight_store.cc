@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "kernels/matmul.h"
+#include "kernels/move.h"
 
 namespace kaon::cpu {
 namespace {
@@ -32,6 +33,14 @@ const float* WeightStore::packed(const plan::Weights& matrix) {
   matmul_kernels(isa_).pack({matrix.data<float>(), matrix.strides[0], matrix.strides[1]}, depth, columns,
                             packed);
   return known = packed;
+}
+
+const float* WeightStore::transposed(const plan::Weights& matrix) {
+  const std::int64_t depth = matrix.shape[0], columns = matrix.shape[1];
+  auto* transposed = allocate<float>(depth * columns);
+  move_kernels(isa_).copy({matrix.data<float>(), matrix.strides[1], matrix.strides[0]},
+                          {transposed, depth, 1}, columns, depth);
+  return transposed;
 }
 
 const float* WeightStore::padded(const plan::Weights& vector) {

@@ -17,6 +17,8 @@ class WeightStore {
 
   // A float32 matrix, for Product::b.
   const float* packed(const plan::Weights& matrix);
+  // The same with each column's elements adjacent.
+  const float* transposed(const plan::Weights& matrix);
   // A float32 vector, for Product::start.
   const float* padded(const plan::Weights& vector);
 

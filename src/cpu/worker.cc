@@ -12,14 +12,19 @@ Worker::Worker(const Executable& executable, Frame& frame)
       cursors_(executable.max_operands),
       axes_(executable.max_batch_rank) {}
 
-void Worker::run_tile(const Executable::Group& group, std::int64_t first_row, std::int64_t rows) {
+void Worker::run_tile(const Executable::Group& group, std::int64_t first_row, std::int64_t rows,
+                      FloatControl& control, Turns* turns) {
   for (const Executable::Step& step : group.steps) {
+    const bool takes_turns = step.in_order && turns != nullptr;
+    if (takes_turns && !turns->await(&step - group.steps.data(), first_row)) return;
+    control.flush_subnormals(step.flushes_subnormals);
     try {
       run_step(step, first_row, rows);
     } catch (const Error& error) {
       if (!step.planned->origin) throw;
       fail(error.code(), *step.planned->origin, ": ", error.what());
     }
+    if (takes_turns) turns->pass(&step - group.steps.data(), first_row + rows);
   }
 }
 

@@ -57,6 +57,13 @@ bool is_weights(const Op& op, std::size_t input) {
   return std::holds_alternative<op::Dense>(op) && (input == 1 || input == 2);
 }
 
+bool flushes_subnormals(const Op& op, DataType type) {
+  const bool multiplies = std::holds_alternative<op::MatMul>(op) ||
+                          std::holds_alternative<op::Attention>(op) ||
+                          std::holds_alternative<op::Normalize>(op) || is_weights(op, 1);
+  return multiplies && type == DataType::Float32;
+}
+
 // Only the attributes that can tell many nodes of the same inputs apart need to count.
 std::size_t hash_of(const Op& op) {
   std::size_t hash = op.index();
@@ -84,10 +91,10 @@ std::size_t hash_of(const Op& op) {
 
 std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",     "Constant", "Sizes",   "Iota",      "Reshape",  "Transpose", "Slice",
-       "Broadcast", "Concat",   "Apply",   "Reduce",    "Cumulate", "Softmax",   "Normalize",
-       "MatMul",    "Gather",   "Scatter", "WrapIndex", "TopK",     "Compact",   "Bind",
-       "Host",      "Result",   "Map",     "Dense",     "Attention"});
+      {"Input",     "Constant", "Sizes",   "Iota",      "Reshape",   "Transpose", "Slice",
+       "Broadcast", "Concat",   "Apply",   "Reduce",    "Cumulate",  "Softmax",   "Normalize",
+       "MatMul",    "Gather",   "Scatter", "WrapIndex", "TopK",      "Compact",   "Bind",
+       "Host",      "Result",   "Map",     "Dense",     "GatherAdd", "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

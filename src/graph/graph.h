@@ -75,6 +75,9 @@ std::vector<int> count_uses(const Graph& graph, const Values& live);
 std::span<Dim> dims_in(Op& op);
 // Whether this input is a constant that back ends put into their own layout at load.
 bool is_weights(const Op& op, std::size_t input);
+// Whether it takes subnormal operands and results as zero. Sums of products do: that moves them by under
+// 1e-37 a term, where some CPUs would take a hundred times as long. All else keeps them, for Log and Div.
+bool flushes_subnormals(const Op& op, DataType type);
 // Equal operations have equal hashes.
 std::size_t hash_of(const Op& op);
 std::string_view name_of(const Op& op);

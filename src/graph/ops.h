@@ -101,10 +101,11 @@ struct Softmax {
 };
 
 // (x - mean) / sqrt(variance + epsilon) over the last axis; without `centered` the mean is taken as 0.
-// Inputs: x, and optionally both a scale and a shift of shape [n].
+// Inputs: x, and optionally both a scale and a shift of shape [n]. Last comes max(., 0) if `rectify`.
 struct Normalize {
   float epsilon;
   bool centered;
+  bool rectify = false;
   bool operator==(const Normalize&) const = default;
 };
 
@@ -183,6 +184,13 @@ struct Dense {
   bool operator==(const Dense&) const = default;
 };
 
+// A Gather of float32 rows along the last axis but one, plus an addend, then max(., 0) if `rectify`.
+// Inputs: data, indices, and the addend, which broadcasts as in Apply along all but the last axis.
+struct GatherAdd {
+  bool rectify;
+  bool operator==(const GatherAdd&) const = default;
+};
+
 // softmax(adjust(scale * queries * keys^T)) * values, without storing the scores.
 // Inputs: queries [..., m, d], keys [..., n, d], values [..., n, e], and then the operands of `adjust`, which
 // broadcast to [..., m, n]. Its operand 0 is the score; an empty `adjust` leaves the scores as they are.
@@ -195,9 +203,10 @@ struct Attention {
 
 }  // namespace op
 
-using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
-                        op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax,
-                        op::Normalize, op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK,
-                        op::Compact, op::Bind, op::Host, op::Result, op::Map, op::Dense, op::Attention>;
+using Op =
+    std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
+                 op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax, op::Normalize,
+                 op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK, op::Compact, op::Bind,
+                 op::Host, op::Result, op::Map, op::Dense, op::GatherAdd, op::Attention>;
 
 }  // namespace kaon::graph

@@ -34,6 +34,7 @@ struct Head {
   const ScoreAdjuster* adjuster;  // may be null
 };
 
+// To be called with subnormals flushed.
 struct AttentionKernels {
   // In floats.
   std::int64_t (*scratch_size)(const Head& head);

@@ -25,6 +25,8 @@ struct Product {
   Rows<const float> addend{};  // may be null
   Rows<float> result{};
   bool rectify = false;
+  // Only for a packed b that is finite. Whether zeros of `a` are then skipped changes no bit.
+  bool may_skip_zeros = false;
 };
 
 constexpr std::int64_t packed_size(std::int64_t depth, std::int64_t columns) {
@@ -34,6 +36,7 @@ constexpr std::int64_t packed_size(std::int64_t depth, std::int64_t columns) {
 struct MatMulKernels {
   // The layout belongs to the instruction set.
   void (*pack)(Matrix<const float> b, std::int64_t depth, std::int64_t columns, float* packed);
+  bool (*is_finite)(const float* packed, std::int64_t depth, std::int64_t columns);
   void (*multiply)(const Product& product);
 };
 

@@ -30,6 +30,10 @@ struct MoveKernels {
   // Row i of the result is row indices[i] of the table, which starts `table_step` further on for each i.
   std::int64_t (*gather)(Rows<const float> table, std::int64_t table_step, const Indices& indices,
                          Rows<float> result, std::int64_t columns);
+  // The same plus a row of `addend`, and then max(., 0) if `rectify`.
+  std::int64_t (*gather_add)(Rows<const float> table, std::int64_t table_step, const Indices& indices,
+                             Rows<const float> addend, bool rectify, Rows<float> result,
+                             std::int64_t columns);
   std::int64_t (*scatter_add)(Rows<const float> updates, const Indices& indices, Rows<float> table,
                               std::int64_t columns);
 };

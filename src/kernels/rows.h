@@ -6,7 +6,7 @@
 
 #include "base/scalar_op.h"
 #include "kernels/dispatch.h"
-#include "kernels/matrix.h"
+#include "kernels/matmul.h"
 
 namespace kaon::kernels {
 
@@ -15,6 +15,7 @@ struct Normalization {
   bool centered;
   const float* scale;  // both or neither
   const float* shift;
+  bool rectify;
 };
 
 struct RowKernels {
@@ -28,6 +29,8 @@ struct RowKernels {
   // One result for each column.
   void (*reduce_columns)(Combine combine, Rows<const float> x, float* result, std::int64_t rows,
                          std::int64_t columns);
+  // A product of few columns, each a sum along a row of `a`. Here `b` is transposed and `start` is a bias.
+  void (*multiply_narrow)(const Product& product);
 };
 
 KAON_DISPATCH(RowKernels, row_kernels)

@@ -25,17 +25,7 @@ class Grouper {
   Grouper(const std::vector<Buffer>& buffers, bool tile) : buffers_(buffers), tile_(tile) {}
 
   void add(Task task) {
-    std::size_t group = groups_.size();
-    if (tile_ && task.tiles && !groups_.empty()) {
-      // It must not run after anything that uses its result. Failing those users, it may share an input with
-      // the newest group.
-      const auto user = first_user_.find(task.result().buffer);
-      if (user != first_user_.end() && try_join(task, groups_[user->second])) {
-        group = user->second;
-      } else if (shares_input(task, group - 1) && try_join(task, groups_.back())) {
-        --group;
-      }
-    }
+    const std::size_t group = tile_ && task.tiles ? join(task) : groups_.size();
     if (group == groups_.size()) groups_.push_back({graph::product(task.batch()), {}, {1}});
     for (const View& operand : task.operands) {
       std::size_t& first = first_user_[operand.buffer];
@@ -54,6 +44,19 @@ class Grouper {
   }
 
  private:
+  // A task must not run after anything that uses its result. It tries the first such group, and then the
+  // few before it with which it shares an input. Returns the number of groups if none will have it.
+  std::size_t join(const Task& task) {
+    constexpr std::size_t kMostTries = 3;
+    const auto user = first_user_.find(task.result().buffer);
+    const std::size_t latest = user == first_user_.end() ? 0 : user->second;
+    if (user != first_user_.end() && try_join(task, groups_[latest])) return latest;
+    for (std::size_t group = groups_.size(); group > latest && group + kMostTries > groups_.size();) {
+      if (shares_input(task, --group) && try_join(task, groups_[group])) return group;
+    }
+    return groups_.size();
+  }
+
   bool shares_input(const Task& task, std::size_t group) const {
     return std::ranges::any_of(task.operands, [&](const View& operand) {
       const auto user = first_user_.find(operand.buffer);

@@ -200,7 +200,7 @@ class Planner {
       }
     }
     const std::int64_t largest = std::ranges::max(group.factors);
-    const std::int64_t unit = kProductRows / std::gcd(kProductRows, largest);
+    const std::int64_t unit = largest > 4 * kProductRows ? 1 : kProductRows / std::gcd(kProductRows, largest);
     if (buffers.empty()) return {rows, rows, unit, {}};
 
     const Slots slots(tenants);

@@ -109,15 +109,20 @@ void add(TaskBuilder& b, Value node, const op::Attention& /*attention*/) {
   b.add(node, query_axis + 1, std::move(operands)).tiles = false;
 }
 
-// [n, inner], [] -> [inner]
-void add(TaskBuilder& b, Value node, const op::Gather& gather) {
+// [n, inner], [], and [inner] for an addend -> [inner]
+void add_gather(TaskBuilder& b, Value node, int axis) {
   const Value data = node->input(0);
   const View& indices = b.view(node->input(1));
-  const int batch_rank = gather.axis + indices.rank();
-  const View table = b.rows(data, merge_axes(b.shape_of(data), gather.axis + 1, data->rank()));
-  b.add(node, batch_rank,
-        {table.repeated(gather.axis, Dims(indices.rank(), 1)), whole(indices, gather.axis),
-         b.result(node, merge_axes(b.shape_of(node), batch_rank, node->rank()))});
+  const int batch_rank = axis + indices.rank();
+  const View table = b.rows(data, merge_axes(b.shape_of(data), axis + 1, data->rank()));
+  std::vector<View> operands{table.repeated(axis, Dims(indices.rank(), 1)), whole(indices, axis)};
+  if (node->inputs.size() > 2) operands.push_back(b.rows(node->input(2)));
+  operands.push_back(b.result(node, merge_axes(b.shape_of(node), batch_rank, node->rank())));
+  b.add(node, batch_rank, std::move(operands));
+}
+void add(TaskBuilder& b, Value node, const op::Gather& gather) { add_gather(b, node, gather.axis); }
+void add(TaskBuilder& b, Value node, const op::GatherAdd& /*gather*/) {
+  add_gather(b, node, node->input()->rank() - 2);
 }
 
 // [], [inner] -> [n, inner], which holds the data already. A row is an update.

@@ -1,44 +1,78 @@
-// A Dense adds a residual and rectifies while its sums are still in registers.
+// Operations that write rows add a residual and rectify while the values are still in registers.
+#include <algorithm>
+
 #include "rewrite/match.h"
 #include "rewrite/passes.h"
 
 namespace kaon::rewrite {
 namespace {
 
-// The Dense that gives all of `node`'s operand `x`, and nothing else, and has not been rectified yet.
-Value open_dense(const Rewriter& rewriter, Value node, Value x) {
-  const Value dense = below_row_reshape(x);
-  const bool open = dense->is<op::Dense>() && !dense->as<op::Dense>()->rectify && x->shape == node->shape;
-  return open && rewriter.has_one_use(x) && rewriter.has_one_use(dense) ? dense : nullptr;
+// Null for an operation that cannot rectify.
+bool* rectify_flag(graph::Op& op) {
+  return std::visit(
+      [](auto& kind) -> bool* {
+        if constexpr (requires { kind.rectify; }) return &kind.rectify;
+        return nullptr;
+      },
+      op);
 }
 
-Value with_addend(Rewriter& rewriter, Value node, std::size_t side) {
-  Builder& b = rewriter.builder();
-  const Value dense = open_dense(rewriter, node, node->input(side));
-  Value addend = node->input(1 - side);
-  if (dense == nullptr || dense->inputs.size() > 3 || addend->shape.back() != node->shape.back())
+// What gives all of `node`'s operand `x`, and nothing else.
+Value sole_producer(const Rewriter& rewriter, Value node, Value x) {
+  const Value producer = below_row_reshape(x);
+  return x->shape == node->shape && rewriter.has_one_use(x) && rewriter.has_one_use(producer) ? producer
+                                                                                              : nullptr;
+}
+
+Value product_with_addend(Builder& b, Value node, Value product, Value addend) {
+  if (!product->is<op::Dense>() || product->as<op::Dense>()->rectify || product->inputs.size() > 3)
     return nullptr;
-  if (dense->shape != node->shape) {
+  if (product->shape != node->shape) {
     if (addend->shape != node->shape) return nullptr;
-    addend = b.reshape(addend, dense->shape);
+    addend = b.reshape(addend, product->shape);
   }
-  Values inputs = dense->inputs;
+  Values inputs = product->inputs;
   inputs.push_back(addend);
-  return b.reshape(b.emit(dense->op, std::move(inputs), dense->type, dense->shape), node->shape);
+  return b.reshape(b.emit(product->op, std::move(inputs), product->type, product->shape), node->shape);
+}
+
+Value gather_with_addend(Builder& b, Value node, Value gather, Value addend) {
+  constexpr std::int64_t kShortestRow = 4;
+  if (!gather->is<op::Gather>() || gather->is_constant || !known_at_most(kShortestRow, node->shape.back()))
+    return nullptr;
+  const int axis = gather->as<op::Gather>()->axis;
+  const auto outer = [axis](Value x) { return std::span(x->shape).first(std::min(axis, x->rank() - 1)); };
+  if (axis + 2 != gather->input()->rank() || !std::ranges::equal(outer(gather), outer(node))) return nullptr;
+  const Value indices = b.reshape(gather->input(1), Dims(node->shape.begin() + axis, node->shape.end() - 1));
+  return b.emit(op::GatherAdd{false}, {gather->input(), indices, addend}, node->type, node->shape);
+}
+
+Value with_addend(Rewriter& rewriter, Value node) {
+  // The later operand is tried first, so that neither has to wait for the other.
+  const std::size_t later = node->input(1)->id > node->input(0)->id ? 1 : 0;
+  // A product that is smaller than the sum is no producer of it, so a gather gets its turn.
+  for (const auto attach : {product_with_addend, gather_with_addend}) {
+    for (const std::size_t side : {later, 1 - later}) {
+      const Value producer = sole_producer(rewriter, node, node->input(side)), addend = node->input(1 - side);
+      if (producer == nullptr || addend->shape.back() != node->shape.back()) continue;
+      if (const Value sum = attach(rewriter.builder(), node, producer, addend)) return sum;
+    }
+  }
+  return nullptr;
 }
 
 Value attached(Rewriter& rewriter, Value node) {
+  if (node->type != DataType::Float32 || node->rank() == 0) return nullptr;
+  if (node->applies(ScalarOp::Add)) return with_addend(rewriter, node);
   Builder& b = rewriter.builder();
-  if (node->applies(ScalarOp::Add)) {
-    // The later operand is tried first, so that neither has to wait for the other.
-    const std::size_t later = node->input(1)->id > node->input(0)->id ? 1 : 0;
-    const Value sum = with_addend(rewriter, node, later);
-    return sum != nullptr ? sum : with_addend(rewriter, node, 1 - later);
-  }
   const Value rectified = other_if(with_scalar(b, node, ScalarOp::Max), 0);
-  const Value dense = rectified != nullptr ? open_dense(rewriter, node, rectified) : nullptr;
-  if (dense == nullptr) return nullptr;
-  return b.reshape(b.emit(op::Dense{true}, dense->inputs, dense->type, dense->shape), node->shape);
+  const Value producer = rectified != nullptr ? sole_producer(rewriter, node, rectified) : nullptr;
+  if (producer == nullptr) return nullptr;
+  graph::Op op = producer->op;
+  bool* rectify = rectify_flag(op);
+  if (rectify == nullptr) return nullptr;
+  *rectify = true;
+  return b.reshape(b.emit(std::move(op), producer->inputs, producer->type, producer->shape), node->shape);
 }
 
 }  // namespace

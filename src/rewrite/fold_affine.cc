@@ -54,6 +54,7 @@ class AffineFolder {
 
   Value fold(Value node) {
     if (node->is<op::MatMul>()) return from_product(node);
+    if (node->is<op::Normalize>()) return with_centered_weights(node);
     const std::optional<Affine> affine = as_affine(b_, node);
     if (!affine) return nullptr;
     const Value target = below_row_reshape(affine->x);
@@ -71,6 +72,26 @@ class AffineFolder {
   }
 
  private:
+  // If each row of the weights has mean zero, so has each row of the product.
+  Value with_centered_weights(Value node) {
+    op::Normalize normalize = *node->as<op::Normalize>();
+    const Value product = below_row_reshape(node->input());
+    if (!normalize.centered || !product->is<op::Dense>() || !rewriter_.has_one_use(node->input()) ||
+        !rewriter_.has_one_use(product)) {
+      return nullptr;
+    }
+    const auto centered = [&](Value x) {
+      // Twice, since a large mean leaves its rounding error behind.
+      for (int pass = 0; pass < 2; ++pass) x = b_.sub(x, b_.mean(x, {x->rank() - 1}));
+      return x;
+    };
+    normalize.centered = false;
+    Values inputs = node->inputs;
+    inputs[0] = b_.reshape(
+        dense(b_, product->input(0), centered(product->input(1)), centered(product->input(2))), node->shape);
+    return b_.emit(normalize, std::move(inputs), node->type, node->shape);
+  }
+
   Value from_product(Value node) {
     Value x = node->input(0), weights = node->input(1);
     const Dims matrix(weights->shape.end() - 2, weights->shape.end());

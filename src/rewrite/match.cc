@@ -41,6 +41,10 @@ Value below_row_reshape(Value x) {
   return x->shape.back() == x->input()->shape.back() ? x->input() : x;
 }
 
+bool is_weight_matrix(Value x) {
+  return x->is_constant && graph::product(std::span(x->shape).first(x->rank() - 2)) == 1;
+}
+
 Value dense(Builder& b, Value x, Value weights, Value bias) {
   Dims shape = x->shape;
   shape.back() = weights->shape[1];

@@ -27,6 +27,9 @@ Value other_if(const std::optional<WithScalar>& match, double scalar);
 // What is below a Reshape that keeps the last axis; otherwise `x`.
 Value below_row_reshape(Value x);
 
+// Whether an operand of a MatMul is one constant matrix.
+bool is_weight_matrix(Value x);
+
 // x * weights + bias.
 Value dense(Builder& b, Value x, Value weights, Value bias);
 

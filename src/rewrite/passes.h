@@ -8,6 +8,8 @@ namespace kaon::rewrite {
 void simplify(Rewriter& rewriter);
 void recognize_functions(Rewriter& rewriter);
 void recognize_attention(Rewriter& rewriter);
+void recognize_one_hot(Rewriter& rewriter);
+void unstack_sums(Rewriter& rewriter);
 void sink_transposes(Rewriter& rewriter);
 void fold_affine(Rewriter& rewriter);
 void distribute_products(Rewriter& rewriter);

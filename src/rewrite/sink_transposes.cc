@@ -102,10 +102,6 @@ Value sink_through_gather(Builder& b, Value node) {
   return b.transpose(b.gather(node->input()->input(), node->input(1), axis), widened);
 }
 
-bool is_weight_matrix(Value x) {
-  return x->is_constant && graph::product(std::span(x->shape).first(x->rank() - 2)) == 1;
-}
-
 Value sink(Builder& b, Value node) {
   if (node->is<op::Apply>() || node->is<op::Concat>()) return sink_through_operands(b, node);
   if (node->is<op::MatMul>() && is_weight_matrix(node->input(0))) {

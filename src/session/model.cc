@@ -12,13 +12,25 @@
 namespace kaon {
 namespace {
 
+constexpr int kMaxThreads = 1024;
+
 kernels::Isa check_options(const SessionOptions& options) {
   if (options.device != "cpu")
     invalid_argument("unknown device '", options.device, "'; the devices are: cpu");
-  if (options.threads < 1) invalid_argument("threads is ", options.threads, ", expected at least 1");
+  if (options.threads < 1 || options.threads > kMaxThreads) {
+    invalid_argument("threads is ", options.threads, ", expected from 1 to ", kMaxThreads);
+  }
+  if (options.precision != "fp32")
+    invalid_argument("unknown precision '", options.precision, "'; the precisions are: fp32");
   const char* from_environment = std::getenv("KAON_ISA");  // NOLINT(concurrency-mt-unsafe)
   return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment
                                                                                 : options.isa);
+}
+
+cpu::Threads threads_of(const SessionOptions& options) {
+  if (options.threads == 1 || options.parallel_for) return {options.threads, options.parallel_for};
+  return {options.threads, [pool = std::make_shared<cpu::ThreadPool>(options.threads - 1)](
+                               int count, const std::function<void(int)>& task) { pool->run(count, task); }};
 }
 
 Logger logger_of(const SessionOptions& options) {
@@ -31,7 +43,7 @@ Logger logger_of(const SessionOptions& options) {
 template <class Import>
 Model load(const SessionOptions& options, const Import& import) {
   const kernels::Isa isa = check_options(options);
-  const DefaultFloatControl float_control;
+  const FloatControl float_control;
   try {
     onnx::ImportedModel imported = import(make_evaluator(isa));
     Model model{std::move(imported.inputs),
@@ -40,6 +52,7 @@ Model load(const SessionOptions& options, const Import& import) {
                 imported.lowest_precision,
                 isa,
                 compile(std::move(imported.graph), isa, options)};
+    model.threads = threads_of(options);
     logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ", name_of(isa)));
     return model;
   } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/crew.h"
 #include "cpu/executable.h"
 #include "kaon/session.h"
 
@@ -17,6 +18,7 @@ struct Model {
   DataType lowest_precision;
   kernels::Isa isa;
   std::unique_ptr<const cpu::Executable> executable;
+  cpu::Threads threads{};
 };
 
 Model load_model(const std::filesystem::path& path, const SessionOptions& options);

@@ -20,7 +20,7 @@ std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) 
 }  // namespace
 
 Runner::Runner(const Model& model)
-    : model_(model), execution_(*model.executable), ordered_(model.inputs.size()) {}
+    : model_(model), execution_(*model.executable, model.threads), ordered_(model.inputs.size()) {}
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   put_in_order(inputs);

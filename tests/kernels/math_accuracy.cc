@@ -42,7 +42,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {Tan, 4, 4, tanl},
     {Asin, 0.501, 4, asinl},
     {Acos, 0.501, 4, acosl},
-    {Atan, 0.501, 2.5, atanl},
+    {Atan, 2, 2.5, atanl},
     {Sinh, 0.501, 3, sinhl},
     {Cosh, 0.501, 2, coshl},
     {Tanh, 3, 3, tanhl},

@@ -8,7 +8,7 @@
 
 #include "kernels/matmul.h"
 #include "kernels/move.h"
-#include "kernels/simd/simd.h"
+#include "kernels/simd/math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kaon::kernels::KAON_ISA {
@@ -19,26 +19,31 @@ constexpr std::int64_t kKeyBlock = 96;
 constexpr std::int64_t kQueryBlock = kTileVectors * kLanes;
 constexpr float kLog2E = std::numbers::log2e_v<float>;
 
-// 2^x for x <= 0, within 2e-7; exactly 1 at 0, and exactly 0 below -126.5.
-HWY_INLINE Vector exp2_of_nonpositive(Vector x) {
-  // Adding this rounds to an integer, and leaves its biased exponent in the low bits.
-  const Vector rounder = splat(0x1.8p23F + 127);
+// 2^x within 2e-7, for x <= -1 or a whole x <= 0, whose fraction is exact. It is 0 below -126, since
+// subnormals are flushed here.
+HWY_INLINE Vector exp2_of_negative(Vector x) {
+  const auto of_fraction = [](Vector f) KAON_LAMBDA {
+    return polynomial(f, 1.0F, 0.6931513F, 0.2401646F, 0.055799514F, 0.009017481F, 0.0018669525F);
+  };
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  constexpr int kDownQuietly = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+  return hn::MulByFloorPow2(of_fraction(Vector{_mm512_reduce_ps(x.raw, kDownQuietly)}), x);
+#else
   x = at_least(x, splat(-127));
-  const Vector shifted = hn::Add(x, rounder);
-  const Vector fraction = hn::Sub(x, hn::Sub(shifted, rounder));
-  Vector power = fma(splat(1.32647087e-3F), fraction, splat(9.67151113e-3F));
-  power = fma(power, fraction, splat(5.55073395e-2F));
-  power = fma(power, fraction, splat(2.40222424e-1F));
-  power = fma(power, fraction, splat(6.93147004e-1F));
-  power = fma(power, fraction, splat(1));
-  return hn::Mul(power, hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, shifted))));
+  const Vector whole = hn::Floor(x);
+  return hn::Mul(of_fraction(hn::Sub(x, whole)),
+                 math_detail::power_of_two(hn::Add(whole, splat(math_detail::kRounder))));
+#endif
 }
+
+// Weights are taken relative to a whole number above the highest score, which seldom has to move.
+HWY_INLINE Vector ceiling_of(Vector highest) { return hn::Add(hn::Ceil(highest), splat(1)); }
 
 // Adjusted scores are natural logarithms; the others are in base 2 already, through the queries' scale.
 template <bool kAdjusted>
-HWY_INLINE Vector weight_of(Vector score, Vector highest) {
-  const Vector below = hn::Sub(score, highest);
-  return exp2_of_nonpositive(kAdjusted ? hn::Mul(below, splat(kLog2E)) : below);
+HWY_INLINE Vector weight_of(Vector score, Vector ceiling) {
+  const Vector below = hn::Sub(score, ceiling);
+  return exp2_of_negative(kAdjusted ? hn::Mul(below, splat(kLog2E)) : below);
 }
 
 // Skips NaN, which shows in its own weight.
@@ -46,8 +51,8 @@ HWY_INLINE Vector highest_score(const float* scores, std::int64_t keys, Vector s
   Vector partial[4] = {so_far, so_far, so_far, so_far};
   std::int64_t key = 0;
   for (; key + 4 <= keys; key += 4) {
-    KAON_UNROLL for (int i = 0; i < 4; ++i) partial[i] =
-        at_least(partial[i], load(scores + (key + i) * kQueryBlock));
+    KAON_UNROLL
+    for (int i = 0; i < 4; ++i) partial[i] = at_least(partial[i], load(scores + (key + i) * kQueryBlock));
   }
   for (; key < keys; ++key) partial[0] = at_least(partial[0], load(scores + key * kQueryBlock));
   return at_least(at_least(partial[0], partial[1]), at_least(partial[2], partial[3]));
@@ -123,17 +128,17 @@ class QueryBlock {
   void weigh(std::int64_t keys, bool has_sums) {
     for (std::int64_t lane = 0; lane < width_; lane += kLanes) {
       float* scores = scores_ + lane;
-      const Vector before = load(highest_ + lane);
-      const Vector highest = highest_score(scores, keys, before);
+      const Vector highest = highest_score(scores, keys, load(highest_ + lane));
+      const Vector before = ceiling_of(load(highest_ + lane)), ceiling = ceiling_of(highest);
       store(highest, highest_ + lane);
-      // Where the maximum stays the factor is exactly 1, so skipping changes no bits.
-      if (has_sums && !hn::AllTrue(kFloats, hn::Eq(before, highest))) {
-        rescale(lane, weight_of<kAdjusted>(before, highest));
+      // Where the ceiling stays the factor is exactly 1, so skipping changes no bits.
+      if (has_sums && !hn::AllTrue(kFloats, hn::Eq(before, ceiling))) {
+        rescale(lane, weight_of<kAdjusted>(before, ceiling));
       }
       Vector total = hn::Zero(kFloats);
       HWY_UNROLL(4)
       for (std::int64_t key = 0; key < keys; ++key) {
-        const Vector weight = weight_of<kAdjusted>(load(scores + key * kQueryBlock), highest);
+        const Vector weight = weight_of<kAdjusted>(load(scores + key * kQueryBlock), ceiling);
         store(weight, scores + key * kQueryBlock);
         total = hn::Add(total, weight);
       }

@@ -1,4 +1,4 @@
-// Combines the elements of a row in an order that does not depend on the width of a vector.
+// Combines the elements of rows in an order that does not depend on the width of a vector.
 #pragma once
 
 #include <algorithm>
@@ -25,44 +25,54 @@ HWY_INLINE Vector combine(Vector a, Vector b) {
   return kCombine == Combine::Min ? minimum(a, b) : maximum(a, b);
 }
 
-// Lane i meets lane i + 8, then i + 4, i + 2 and i + 1. The result is in every lane.
-template <Combine kCombine>
-HWY_INLINE Vector fold_lanes(Vector (&parts)[kVirtualLanes / kLanes]) {
-  KAON_UNROLL for (std::int64_t half = kVirtualLanes / kLanes / 2; half > 0; half /= 2) {
-    KAON_UNROLL for (std::int64_t i = 0; i < half; ++i) parts[i] =
-        combine<kCombine>(parts[i], parts[i + half]);
-  }
-  Vector folded = parts[0];
-#if HWY_TARGET != HWY_SCALAR
-  KAON_UNROLL for (int half = kLanes / 2; half > 0; half /= 2) {
-    const auto partner = hn::IndicesFromVec(kFloats, hn::Xor(hn::Iota(kInts, 0), hn::Set(kInts, half)));
-    folded = combine<kCombine>(folded, hn::TableLookupLanes(folded, partner));
-  }
-#endif
-  // Min and Max tell zeros apart by the order of their operands, which only lane 0 has kept.
-  return kCombine == Combine::Min || kCombine == Combine::Max ? splat(hn::GetLane(folded)) : folded;
-}
-
-// Combines `term(column, lanes)` over a row. It is called with kLanes, or fewer at the end of the row.
-template <Combine kCombine, class Term>
-HWY_INLINE Vector fold_row(std::int64_t columns, const Term& term) {
+// Runs `take(so_far, column, lanes)` along a row in 16 virtual lanes, and halves them down to a vector.
+template <Combine kCombine, class Take>
+HWY_INLINE Vector fold_to_vector(std::int64_t columns, const Take& take) {
   constexpr std::int64_t kParts = kVirtualLanes / kLanes;
-  const Vector identity = splat(kIdentity<kCombine>);
   Vector parts[kParts];
-  KAON_UNROLL for (std::int64_t i = 0; i < kParts; ++i) parts[i] = identity;
+  KAON_UNROLL
+  for (std::int64_t i = 0; i < kParts; ++i) parts[i] = splat(kIdentity<kCombine>);
   std::int64_t column = 0;
   for (; column + kVirtualLanes <= columns; column += kVirtualLanes) {
-    KAON_UNROLL for (std::int64_t i = 0; i < kParts; ++i) {
-      parts[i] = combine<kCombine>(parts[i], term(column + i * kLanes, kLanes));
-    }
+    KAON_UNROLL
+    for (std::int64_t i = 0; i < kParts; ++i) parts[i] = take(parts[i], column + i * kLanes, kLanes);
   }
-  KAON_UNROLL for (std::int64_t i = 0; i < kParts; ++i, column += kLanes) {
+  KAON_UNROLL
+  for (std::int64_t i = 0; i < kParts; ++i, column += kLanes) {
     if (column >= columns) break;
     const std::int64_t lanes = std::min(kLanes, columns - column);
-    parts[i] = combine<kCombine>(parts[i],
-                                 hn::IfThenElse(hn::FirstN(kFloats, lanes), term(column, lanes), identity));
+    parts[i] = hn::IfThenElse(hn::FirstN(kFloats, lanes), take(parts[i], column, lanes), parts[i]);
   }
-  return fold_lanes<kCombine>(parts);
+  KAON_UNROLL
+  for (std::int64_t half = kParts / 2; half > 0; half /= 2) {
+    KAON_UNROLL
+    for (std::int64_t i = 0; i < half; ++i) parts[i] = combine<kCombine>(parts[i], parts[i + half]);
+  }
+  return parts[0];
+}
+
+// Lane r of the result combines row r, for up to kLanes rows. `take(so_far, row, column, lanes)` combines the
+// row's next `lanes` terms with `so_far`. Then virtual lane i meets i + 8, i + 4, i + 2 and i + 1.
+template <Combine kCombine, class Take>
+HWY_INLINE Vector fold_rows(std::int64_t rows, std::int64_t columns, const Take& take) {
+  Vector folded[kLanes];
+  for (std::int64_t row = 0; row < rows; ++row) {
+    folded[row] =
+        fold_to_vector<kCombine>(columns, [&](Vector so_far, std::int64_t column, std::int64_t lanes)
+                                              KAON_LAMBDA { return take(so_far, row, column, lanes); });
+  }
+#if HWY_TARGET != HWY_SCALAR
+  // Each round halves the lanes of every row, and packs two vectors of rows into one.
+  KAON_UNROLL
+  for (std::int64_t half = kLanes / 2; half > 0; half /= 2) {
+    for (std::int64_t i = 0; i < std::min(half, rows); ++i) {
+      const Vector a = folded[i], b = folded[i + half < rows ? i + half : i];
+      folded[i] =
+          combine<kCombine>(hn::InterleaveWholeLower(kFloats, a, b), hn::InterleaveWholeUpper(kFloats, a, b));
+    }
+  }
+#endif
+  return folded[0];
 }
 
 // Stores `term(column, lanes)` along a row.
@@ -71,6 +81,17 @@ HWY_INLINE void write_row(float* result, std::int64_t columns, const Term& term)
   std::int64_t column = 0;
   for (; column + kLanes <= columns; column += kLanes) store(term(column, kLanes), result + column);
   if (column < columns) store(term(column, columns - column), result + column, columns - column);
+}
+
+// The first `count` lanes, to elements `stride` apart.
+HWY_INLINE void store_strided(Vector values, float* target, std::int64_t stride, std::int64_t count) {
+  if (stride == 1) {
+    store(values, target, count);
+    return;
+  }
+  float lanes[kLanes];
+  store(values, lanes);
+  for (std::int64_t i = 0; i < count; ++i) target[i * stride] = lanes[i];
 }
 
 }  // namespace kaon::kernels::KAON_ISA

@@ -51,6 +51,7 @@ Loop find(ScalarOp op, DataType type) {
     case Sin: return kUnary<sin>;
     case Cos: return kUnary<cos>;
     case Tan: return kUnary<tan>;
+    case Atan: return kUnary<atan>;
     case Tanh: return kUnary<tanh>;
     case Erf: return kUnary<erf>;
     case Sigmoid: return kUnary<sigmoid>;

@@ -1,4 +1,4 @@
-// Sine, cosine and tangent in float32.
+// Sine, cosine, tangent and its inverse in float32.
 #pragma once
 
 #include <array>
@@ -71,6 +71,19 @@ HWY_INLINE Vector tan(Vector x) {
   using namespace math_detail;
   const Angle angle = split_angle(x);
   return mend_large_angles(times_sign(hn::Div(sine(angle, 0), sine(angle, 1)), x), x, math::tan);
+}
+
+// Past 1, atan x = pi/2 - atan(1/x).
+HWY_INLINE Vector atan(Vector x) {
+  const auto steep = hn::Gt(hn::Abs(x), splat(1));
+  const Vector t = hn::IfThenElse(steep, hn::Div(splat(1), at_least(hn::Abs(x), splat(1))), hn::Abs(x));
+  const Vector z = hn::Mul(t, t);
+  const Vector angle = fma(hn::Mul(polynomial(z, -0.33333167F, 0.19994147F, -0.14214285F, 0.10679223F,
+                                              -0.07581154F, 0.04356009F, -0.016585084F, 0.002975537F),
+                                   z),
+                           t, t);
+  const Vector complement = hn::Add(hn::Sub(splat(-0x1.777a5cp-25F), angle), splat(0x1.921fb6p+0F));
+  return math_detail::times_sign(hn::IfThenElse(steep, complement, angle), x);
 }
 
 }  // namespace kaon::kernels::KAON_ISA

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/fold.h"
 #include "kernels/simd/transpose.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -12,15 +12,14 @@ namespace kaon::kernels::KAON_ISA {
 namespace {
 
 HWY_INLINE void copy_row(const float* source, float* target, std::int64_t columns) {
-  std::int64_t column = 0;
-  for (; column + kLanes <= columns; column += kLanes) store(load(source + column), target + column);
-  if (column < columns) store(load(source + column, columns - column), target + column, columns - column);
+  write_row(target, columns, [&](std::int64_t column, std::int64_t lanes) KAON_LAMBDA {
+    return load(source + column, lanes);
+  });
 }
 
 HWY_INLINE void fill_row(Vector value, float* target, std::int64_t columns) {
-  std::int64_t column = 0;
-  for (; column + kLanes <= columns; column += kLanes) store(value, target + column);
-  if (column < columns) store(value, target + column, columns - column);
+  write_row(target, columns,
+            [&](std::int64_t /*column*/, std::int64_t /*lanes*/) KAON_LAMBDA { return value; });
 }
 
 // The source's columns are adjacent elements, and so are the target's rows.
@@ -34,18 +33,21 @@ void copy_transposed(Matrix<const float> source, Matrix<float> target, std::int6
       float* to = target.from(row, column).data;
       Vector square[kLanes];
       if (width == kLanes && height == kLanes) {
-        KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) square[i] =
-            load(from + i * source.column_stride);
+        KAON_UNROLL
+        for (std::int64_t i = 0; i < kLanes; ++i) square[i] = load(from + i * source.column_stride);
       } else {
-        KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) {
+        KAON_UNROLL
+        for (std::int64_t i = 0; i < kLanes; ++i) {
           square[i] = i < width ? load(from + i * source.column_stride, height) : hn::Zero(kFloats);
         }
       }
       transpose(square);
       if (width == kLanes && height == kLanes) {
-        KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) store(square[i], to + i * target.row_stride);
+        KAON_UNROLL
+        for (std::int64_t i = 0; i < kLanes; ++i) store(square[i], to + i * target.row_stride);
       } else {
-        KAON_UNROLL for (std::int64_t i = 0; i < kLanes; ++i) {
+        KAON_UNROLL
+        for (std::int64_t i = 0; i < kLanes; ++i) {
           if (i < height) store(square[i], to + i * target.row_stride, width);
         }
       }
@@ -77,43 +79,61 @@ void copy(Matrix<const float> source, Matrix<float> target, std::int64_t rows, s
   }
 }
 
-std::int64_t gather(Rows<const float> table, std::int64_t table_step, const Indices& given,
-                    Rows<float> result, std::int64_t columns) {
-  const Indices indices = given;  // a copy, which the stores cannot alias
+// Calls `use(i, row)` with the table's row for each index, until one is out of range. Rows of a table that is
+// too large for L1 are fetched some indices ahead.
+template <class T, class Use>
+HWY_INLINE std::int64_t visit_rows(Rows<T> table, std::int64_t table_step, const Indices indices,
+                                   std::int64_t columns, const Use& use) {
+  constexpr std::int64_t kAhead = 4, kLine = 16, kSmallTable = 1 << 15;
+  const bool fetches = indices.size * columns > kSmallTable && columns <= 16 * kLine;
   for (std::int64_t i = 0; i < indices.count; ++i) {
     const std::int64_t position = indices[i];
     if (!indices.holds(position)) return i;
-    copy_row(table.row(position) + i * table_step, result.row(i), columns);
+    if (fetches && i + kAhead < indices.count && indices.holds(indices[i + kAhead])) {
+      const T* later = table.row(indices[i + kAhead]);
+      for (std::int64_t column = 0; column < columns; column += kLine) __builtin_prefetch(later + column);
+    }
+    use(i, table.row(position) + i * table_step);
   }
   return indices.count;
 }
 
-std::int64_t scatter_add(Rows<const float> updates, const Indices& given, Rows<float> table,
+std::int64_t gather(Rows<const float> table, std::int64_t table_step, const Indices& indices,
+                    Rows<float> result, std::int64_t columns) {
+  return visit_rows(table, table_step, indices, columns, [&](std::int64_t i, const float* row) KAON_LAMBDA {
+    copy_row(row, result.row(i), columns);
+  });
+}
+
+std::int64_t gather_add(Rows<const float> table, std::int64_t table_step, const Indices& indices,
+                        Rows<const float> addend, bool rectify, Rows<float> result, std::int64_t columns) {
+  const Vector least = splat(rectify ? 0 : -std::numeric_limits<float>::infinity());
+  return visit_rows(table, table_step, indices, columns, [&](std::int64_t i, const float* row) KAON_LAMBDA {
+    const float* added = addend.row(i);
+    write_row(result.row(i), columns, [&](std::int64_t column, std::int64_t lanes) KAON_LAMBDA {
+      return at_least(hn::Add(load(row + column, lanes), load(added + column, lanes)), least);
+    });
+  });
+}
+
+std::int64_t scatter_add(Rows<const float> updates, const Indices& indices, Rows<float> table,
                          std::int64_t columns) {
-  const Indices indices = given;
-  for (std::int64_t i = 0; i < indices.count; ++i) {
-    const std::int64_t position = indices[i];
-    if (!indices.holds(position)) return i;
-    const float* update = updates.row(i);
-    float* sum = table.row(position);
-    std::int64_t column = 0;
-    for (; column + kLanes <= columns; column += kLanes) {
-      store(hn::Add(load(sum + column), load(update + column)), sum + column);
-    }
-    const std::int64_t left = columns - column;
-    if (left == 1) {
-      sum[column] += update[column];
-    } else if (left > 0) {
-      store(hn::Add(load(sum + column, left), load(update + column, left)), sum + column, left);
-    }
+  if (columns == 1) {
+    return visit_rows(table, 0, indices, 1,
+                      [&](std::int64_t i, float* sum) KAON_LAMBDA { *sum += *updates.row(i); });
   }
-  return indices.count;
+  return visit_rows(table, 0, indices, columns, [&](std::int64_t i, float* sum) KAON_LAMBDA {
+    const float* update = updates.row(i);
+    write_row(sum, columns, [&](std::int64_t column, std::int64_t lanes) KAON_LAMBDA {
+      return hn::Add(load(sum + column, lanes), load(update + column, lanes));
+    });
+  });
 }
 
 }  // namespace
 
 const MoveKernels& move_kernels() {
-  static constexpr MoveKernels kKernels{copy, gather, scatter_add};
+  static constexpr MoveKernels kKernels{copy, gather, gather_add, scatter_add};
   return kKernels;
 }
 

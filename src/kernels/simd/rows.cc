@@ -12,75 +12,85 @@ namespace {
 
 using std::int64_t;
 
-// Each pass over a row ends in a long chain of dependent steps. Passes go over this many rows in turn,
-// so that the chains overlap.
-constexpr int64_t kRowsInFlight = 8;
+// As many rows as share the sums of their lanes, and as stay in L1 from one pass over them to the next.
+HWY_INLINE int64_t rows_in_flight(int64_t columns) {
+  constexpr int64_t kElements = 4096;
+  return columns * kLanes <= kElements ? kLanes : std::clamp<int64_t>(kElements / columns, 1, kLanes);
+}
 
-struct Elements {
-  const float* row;
-  HWY_INLINE Vector operator()(int64_t column, int64_t lanes) const { return load(row + column, lanes); }
-};
+template <Combine kCombine>
+HWY_INLINE Vector fold_elements(Rows<const float> x, int64_t rows, int64_t columns) {
+  return fold_rows<kCombine>(rows, columns,
+                             [&](Vector so_far, int64_t row, int64_t column, int64_t lanes) KAON_LAMBDA {
+                               return combine<kCombine>(so_far, load(x.row(row) + column, lanes));
+                             });
+}
 
-void normalize(const Normalization& given, Rows<const float> x, Rows<float> result, int64_t rows,
-               int64_t columns) {
-  const Normalization how = given;
+template <bool kCentered>
+void normalize_as(const Normalization how, Rows<const float> all, Rows<float> result, int64_t rows,
+                  int64_t columns) {
   const Vector share = splat(1.0F / static_cast<float>(columns));
-  for (int64_t first = 0; first < rows; first += kRowsInFlight) {
-    const int64_t count = std::min(kRowsInFlight, rows - first);
-    float means[kRowsInFlight] = {};
-    float factors[kRowsInFlight];
-    for (int64_t i = 0; how.centered && i < count; ++i) {
-      means[i] = hn::GetLane(hn::Mul(fold_row<Combine::Sum>(columns, Elements{x.row(first + i)}), share));
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      const Elements elements{x.row(first + i)};
-      const Vector mean = splat(means[i]);
-      const Vector squares = fold_row<Combine::Sum>(columns, [&](int64_t column, int64_t lanes) KAON_LAMBDA {
-        const Vector deviation = hn::Sub(elements(column, lanes), mean);
-        return hn::Mul(deviation, deviation);
-      });
-      factors[i] = 1.0F / std::sqrt(hn::GetLane(hn::Mul(squares, share)) + how.epsilon);
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      const Elements elements{x.row(first + i)};
-      const Vector mean = splat(means[i]), factor = splat(factors[i]);
-      write_row(result.row(first + i), columns, [&](int64_t column, int64_t lanes) KAON_LAMBDA {
-        const Vector normal = hn::Mul(hn::Sub(elements(column, lanes), mean), factor);
-        if (how.scale == nullptr) return normal;
-        return fma(normal, load(how.scale + column, lanes), load(how.shift + column, lanes));
+  const Vector least = splat(how.rectify ? 0 : -kInfinity);
+  const int64_t step = rows_in_flight(columns);
+  for (int64_t first = 0; first < rows; first += step) {
+    const int64_t count = std::min(step, rows - first);
+    const Rows<const float> x{all.row(first), all.stride};
+    float means[kLanes];
+    float factors[kLanes];
+    if constexpr (kCentered) store(hn::Mul(fold_elements<Combine::Sum>(x, count, columns), share), means);
+    const auto deviation = [&](int64_t row, int64_t column, int64_t lanes) KAON_LAMBDA {
+      const Vector value = load(x.row(row) + column, lanes);
+      return kCentered ? hn::Sub(value, splat(means[row])) : value;
+    };
+    const Vector squares = fold_rows<Combine::Sum>(
+        count, columns, [&](Vector sum, int64_t row, int64_t column, int64_t lanes) KAON_LAMBDA {
+          const Vector value = deviation(row, column, lanes);
+          return fma(value, value, sum);
+        });
+    store(hn::Div(splat(1), hn::Sqrt(fma(squares, share, splat(how.epsilon)))), factors);
+    for (int64_t row = 0; row < count; ++row) {
+      const Vector factor = splat(factors[row]);
+      write_row(result.row(first + row), columns, [&](int64_t column, int64_t lanes) KAON_LAMBDA {
+        Vector normal = hn::Mul(deviation(row, column, lanes), factor);
+        if (how.scale != nullptr)
+          normal = fma(normal, load(how.scale + column, lanes), load(how.shift + column, lanes));
+        return at_least(normal, least);
       });
     }
   }
 }
 
-void softmax(UndefinedRow undefined_row, Rows<const float> x, Rows<float> result, int64_t rows,
+void normalize(const Normalization& how, Rows<const float> x, Rows<float> result, int64_t rows,
+               int64_t columns) {
+  (how.centered ? normalize_as<true> : normalize_as<false>)(how, x, result, rows, columns);
+}
+
+void softmax(UndefinedRow undefined_row, Rows<const float> all, Rows<float> result, int64_t rows,
              int64_t columns) {
-  for (int64_t first = 0; first < rows; first += kRowsInFlight) {
-    const int64_t count = std::min(kRowsInFlight, rows - first);
-    float highest[kRowsInFlight];
-    float totals[kRowsInFlight];
-    for (int64_t i = 0; i < count; ++i) {
-      highest[i] = hn::GetLane(fold_row<Combine::Max>(columns, Elements{x.row(first + i)}));
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      const Elements scores{x.row(first + i)};
-      float* weights = result.row(first + i);
-      const Vector offset = splat(highest[i]);
-      totals[i] = hn::GetLane(fold_row<Combine::Sum>(columns, [&](int64_t column, int64_t lanes) KAON_LAMBDA {
-        const Vector weight = exp_nonpositive(hn::Sub(scores(column, lanes), offset));
-        store(weight, weights + column, lanes);
-        return weight;
-      }));
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      float* weights = result.row(first + i);
-      const bool masked = highest[i] == kIdentity<Combine::Max>;
-      if (undefined_row == UndefinedRow::Zero ? std::isnan(totals[i])
+  const int64_t step = rows_in_flight(columns);
+  for (int64_t first = 0; first < rows; first += step) {
+    const int64_t count = std::min(step, rows - first);
+    const Rows<const float> x{all.row(first), all.stride};
+    float highest[kLanes];
+    float factors[kLanes];
+    store(fold_elements<Combine::Max>(x, count, columns), highest);
+    const Vector totals = fold_rows<Combine::Sum>(
+        count, columns, [&](Vector sum, int64_t row, int64_t column, int64_t lanes) KAON_LAMBDA {
+          const Vector weight =
+              exp_nonpositive(hn::Sub(load(x.row(row) + column, lanes), splat(highest[row])));
+          store(weight, result.row(first + row) + column, lanes);
+          return hn::Add(sum, weight);
+        });
+    store(hn::Div(splat(1), totals), factors);
+    for (int64_t row = 0; row < count; ++row) {
+      float* weights = result.row(first + row);
+      const bool masked = highest[row] == kIdentity<Combine::Max>;
+      if (undefined_row == UndefinedRow::Zero ? std::isnan(factors[row])
                                               : undefined_row != UndefinedRow::NaN && masked) {
         std::fill_n(weights, columns, 0.0F);
         continue;
       }
-      const Vector factor = splat(1.0F / totals[i]);
+      const Vector factor = splat(factors[row]);
       write_row(weights, columns, [&](int64_t column, int64_t lanes) KAON_LAMBDA {
         return hn::Mul(load(weights + column, lanes), factor);
       });
@@ -88,11 +98,35 @@ void softmax(UndefinedRow undefined_row, Rows<const float> x, Rows<float> result
   }
 }
 
+void multiply_narrow(const Product& given) {
+  const Product product = given;
+  for (int64_t first = 0; first < product.rows; first += kLanes) {
+    const int64_t count = std::min(kLanes, product.rows - first);
+    for (int64_t output = 0; output < product.columns; ++output) {
+      const float* weights = product.b.row(output);
+      Vector sums = fold_rows<Combine::Sum>(
+          count, product.depth, [&](Vector sum, int64_t row, int64_t k, int64_t lanes) KAON_LAMBDA {
+            return fma(load(product.a.row(first + row) + k, lanes), load(weights + k, lanes), sum);
+          });
+      sums = hn::Add(sums, splat(product.start.data[output]));
+      if (product.addend.data != nullptr) {
+        float addends[kLanes] = {};
+        for (int64_t row = 0; row < count; ++row) addends[row] = product.addend.row(first + row)[output];
+        sums = hn::Add(sums, load(addends));
+      }
+      if (product.rectify) sums = at_least(sums, splat(0));
+      store_strided(sums, product.result.row(first) + output, product.result.stride, count);
+    }
+  }
+}
+
 template <Combine kCombine>
 struct ReduceRows {
   static void run(Rows<const float> x, Rows<float> result, int64_t rows, int64_t columns) {
-    for (int64_t row = 0; row < rows; ++row) {
-      *result.row(row) = hn::GetLane(fold_row<kCombine>(columns, Elements{x.row(row)}));
+    for (int64_t first = 0; first < rows; first += kLanes) {
+      const int64_t count = std::min(kLanes, rows - first);
+      store_strided(fold_elements<kCombine>({x.row(first), x.stride}, count, columns), result.row(first),
+                    result.stride, count);
     }
   }
 };
@@ -104,13 +138,16 @@ struct ReduceColumns {
     int64_t first = 0;
     for (; first + kVectors * kLanes <= columns; first += kVectors * kLanes) {
       Vector folded[kVectors];
-      KAON_UNROLL for (Vector& part : folded) part = splat(kIdentity<kCombine>);
+      KAON_UNROLL
+      for (Vector& part : folded) part = splat(kIdentity<kCombine>);
       for (int64_t row = 0; row < rows; ++row) {
-        KAON_UNROLL for (int v = 0; v < kVectors; ++v) {
+        KAON_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
           folded[v] = combine<kCombine>(folded[v], load(x.row(row) + first + v * kLanes));
         }
       }
-      KAON_UNROLL for (int v = 0; v < kVectors; ++v) store(folded[v], result + first + v * kLanes);
+      KAON_UNROLL
+      for (int v = 0; v < kVectors; ++v) store(folded[v], result + first + v * kLanes);
     }
     write_row(result + first, columns - first, [&](int64_t column, int64_t lanes) KAON_LAMBDA {
       Vector folded = splat(kIdentity<kCombine>);
@@ -136,7 +173,7 @@ void reduce(Combine how, Rows<const float> x, Result result, int64_t rows, int64
 
 const RowKernels& row_kernels() {
   static constexpr RowKernels kKernels{normalize, softmax, reduce<ReduceRows, Rows<float>>,
-                                       reduce<ReduceColumns, float*>};
+                                       reduce<ReduceColumns, float*>, multiply_narrow};
   return kKernels;
 }
 

@@ -1,0 +1,7 @@
+#include "kernels/simd/matmul_tile.h"
+
+namespace kaon::kernels::KAON_ISA {
+
+const TileTable kFullTiles = make_tile_table<false>();
+
+}  // namespace kaon::kernels::KAON_ISA

@@ -1,0 +1,7 @@
+#include "kernels/simd/matmul_tile.h"
+
+namespace kaon::kernels::KAON_ISA {
+
+const TileTable kSkippingTiles = make_tile_table<true>();
+
+}  // namespace kaon::kernels::KAON_ISA

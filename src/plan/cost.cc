@@ -1,0 +1,47 @@
+#include "plan/cost.h"
+
+#include <algorithm>
+
+namespace kaon::plan {
+namespace {
+
+namespace op = graph::op;
+
+template <class... Kinds>
+bool is_any(const Step& step) {
+  return (std::holds_alternative<Kinds>(step.op) || ...);
+}
+
+double core_size(const Operand& operand, const std::int64_t* registers) {
+  double size = 1;
+  for (const Register axis : operand.shape) size *= static_cast<double>(registers[axis]);
+  return size;
+}
+
+}  // namespace
+
+double multiply_adds_per_row(const Step& step, const std::int64_t* registers) {
+  if (is_any<op::MatMul>(step)) return core_size(step.operands[1], registers);
+  if (is_any<op::Attention>(step)) {
+    return core_size(step.operands[1], registers) + core_size(step.operands[2], registers);
+  }
+  if (step.weights.empty()) return 0;
+  const std::vector<std::int64_t>& shape = step.weights[0].shape;
+  double weights = 1;
+  for (const std::int64_t size : shape) weights *= static_cast<double>(size);
+  // Each result takes one column of the weights.
+  return weights / std::max(1.0, static_cast<double>(shape.back())) *
+         core_size(step.operands.back(), registers);
+}
+
+double cycles_per_row(const Step& step, const std::int64_t* registers) {
+  constexpr double kMultiplyAddsPerCycle = 32, kElementsPerCycle = 4;
+  // Of a table, a row touches one row.
+  double elements = is_any<op::Scatter>(step) ? 0 : core_size(step.operands.back(), registers);
+  if (!is_any<op::Gather, op::GatherAdd>(step) && step.weights.empty()) {
+    elements += core_size(step.operands[is_any<op::Scatter>(step) ? 1 : 0], registers);
+  }
+  return multiply_adds_per_row(step, registers) / kMultiplyAddsPerCycle + elements / kElementsPerCycle;
+}
+
+}  // namespace kaon::plan

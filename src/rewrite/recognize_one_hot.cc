@@ -1,0 +1,98 @@
+// A product with a constant matrix that has a single 1 in each column picks elements, and one with a single 1
+// in each row adds them up in groups. Interaction networks pass their messages that way.
+#include <algorithm>
+#include <numeric>
+
+#include "graph/shapes.h"
+#include "rewrite/match.h"
+#include "rewrite/passes.h"
+
+namespace kaon::rewrite {
+namespace {
+
+using Positions = std::vector<std::int64_t>;
+
+// Looks at the stored data, so that ordinary weights are never copied for this.
+bool holds_only_bits(Value x) {
+  while (x->is_view()) x = x->input();
+  const auto* stored = x->as<op::Constant>();
+  return stored != nullptr && std::ranges::all_of(stored->tensor->values<float>(),
+                                                  [](float value) { return value == 0 || value == 1; });
+}
+
+// For each line of the matrix along `axis`, where its only 1 is.
+std::optional<Positions> positions_of_ones(const Tensor& matrix, int axis) {
+  const std::int64_t columns = matrix.shape()[1];
+  Positions positions(matrix.shape()[1 - axis], -1);
+  const std::span<const float> values = matrix.values<float>();
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    if (values[i] == 0) continue;
+    std::int64_t& position = positions[axis == 0 ? i % columns : i / columns];
+    if (position >= 0) return std::nullopt;
+    position = axis == 0 ? i / columns : i % columns;
+  }
+  return std::ranges::count(positions, -1) == 0 ? std::optional(positions) : std::nullopt;
+}
+
+Value constant_of(Builder& b, const Positions& positions) {
+  return b.constant(Tensor(TensorView(positions, Shape{std::ssize(positions)})));
+}
+
+// Row g of the result adds up the rows of `x` whose group is g.
+Value sum_groups(Builder& b, Value x, const Positions& groups, std::int64_t count) {
+  const int axis = x->rank() - 2;
+  const std::int64_t size = std::ssize(groups) / count;
+  Positions order(groups.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int64_t row) { return groups[row]; });
+  bool even = size * count == std::ssize(groups);
+  for (std::int64_t i = 0; even && i < std::ssize(order); ++i) even = groups[order[i]] == i / size;
+  if (even) {
+    const Value sorted = b.gather(x, constant_of(b, order), axis);
+    const Value grouped = b.reshape(sorted, graph::splice(x->shape, axis, axis + 1, Dims{count, size}));
+    return b.squeeze(b.reduce(Combine::Sum, grouped, {axis + 1}), axis + 1);
+  }
+  const Value updates = b.move_axis(x, axis, 0);
+  const Value zeros = b.broadcast(b.scalar(0, x->type), graph::splice(updates->shape, 0, 1, Dims{count}));
+  return b.move_axis(b.scatter(zeros, constant_of(b, groups), updates, Combine::Sum), 0, axis);
+}
+
+// matrix * x
+Value select_rows(Builder& b, Value matrix, Value x) {
+  // Shorter rows cost more to move than to multiply.
+  constexpr std::int64_t kShortestRow = 4, kSmallestMatrix = 64;
+  if (!known_at_most(kShortestRow, x->shape.back()) ||
+      !known_at_most(kSmallestMatrix, matrix->element_count())) {
+    return nullptr;
+  }
+  const graph::TensorPointer data = b.evaluate(matrix);
+  if (const auto picked = positions_of_ones(*data, 1))
+    return b.gather(x, constant_of(b, *picked), x->rank() - 2);
+  const auto groups = positions_of_ones(*data, 0);
+  return groups ? sum_groups(b, x, *groups, data->shape()[0]) : nullptr;
+}
+
+Value recognized(Builder& b, Value node) {
+  const auto flipped = [&](Value x) { return b.move_axis(x, x->rank() - 1, x->rank() - 2); };
+  for (const std::size_t side : {0, 1}) {
+    const Value weights = node->input(side);
+    if (!is_weight_matrix(weights) || !holds_only_bits(weights)) continue;
+    const Value matrix = b.reshape(weights, Dims(weights->shape.end() - 2, weights->shape.end()));
+    if (side == 0) return select_rows(b, matrix, node->input(1));
+    const Value x = below_row_reshape(node->input(0));
+    const Value rows = x->rank() >= 2 ? select_rows(b, flipped(matrix), flipped(x)) : nullptr;
+    return rows != nullptr ? b.reshape(flipped(rows), node->shape) : nullptr;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void recognize_one_hot(Rewriter& rewriter) {
+  rewriter.improve([&](Value node) {
+    return node->is<op::MatMul>() && node->type == DataType::Float32 ? recognized(rewriter.builder(), node)
+                                                                     : nullptr;
+  });
+}
+
+}  // namespace kaon::rewrite
