@@ -37,6 +37,7 @@ struct Block {
   std::int64_t* registers;
   GrowingBuffer& scratch;  // this thread's, for the length of the call
   Frame& frame;
+  std::int64_t first_row = 0;  // among the step's rows, if it has one batch axis
 
   std::int64_t size(Register reg) const { return registers[reg]; }
 
@@ -97,6 +98,8 @@ RoutinePointer make_routine(const graph::op::Normalize& op, const RoutineContext
 RoutinePointer make_routine(const graph::op::TopK& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::MatMul& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Conv& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Pool& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Attention& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Gather& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::GatherAdd& op, const RoutineContext& context);

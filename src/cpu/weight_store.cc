@@ -25,6 +25,11 @@ AlignedResource* aligned_resource() {
 
 WeightStore::WeightStore(kernels::Isa isa) : isa_(isa), memory_(aligned_resource()) {}
 
+const float*& WeightStore::made_from(const plan::Weights& weights, std::vector<std::int64_t> recipe) {
+  recipe.insert(recipe.end(), weights.shape.begin(), weights.shape.end());
+  return packed_[{weights.data<float>(), std::move(recipe), weights.strides}];
+}
+
 const float* WeightStore::packed(const plan::Weights& matrix) {
   const float*& known = packed_[{matrix.data<float>(), matrix.shape, matrix.strides}];
   if (known != nullptr) return known;

@@ -21,6 +21,8 @@ class WeightStore {
   const float* transposed(const plan::Weights& matrix);
   // A float32 vector, for Product::start.
   const float* padded(const plan::Weights& vector);
+  // Where to note what is made from `weights` in the way that `recipe` stands for. It is null at first.
+  const float*& made_from(const plan::Weights& weights, std::vector<std::int64_t> recipe);
 
   template <class T>
   T* allocate(std::int64_t count) {

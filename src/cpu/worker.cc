@@ -42,7 +42,7 @@ inline void Worker::run_step(const Executable::Step& step, std::int64_t first_gr
     *cursor++ = {(address.space == plan::kTileSpace ? tile_ : frame_.spaces[address.space]) + offset, stride};
   }
   if (step.has_one_axis) {
-    step.routine->run({rows, cursors_.data(), registers, scratch_, frame_});
+    step.routine->run({rows, cursors_.data(), registers, scratch_, frame_, first_row});
   } else {
     run_nested(step, first_row, rows);
   }

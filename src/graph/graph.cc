@@ -27,6 +27,9 @@ void print_attributes(std::ostream& stream, Op op) {
         if constexpr (requires { kind.axis; }) stream << " axis=" << kind.axis;
         if constexpr (requires { kind.step; }) stream << " step=" << kind.step;
         if constexpr (requires { kind.order; }) stream << ' ' << Dims(kind.order.begin(), kind.order.end());
+        if constexpr (requires { kind.window.axes; }) {
+          for (const Window::Axis& axis : kind.window.axes) stream << ' ' << axis.taps << '/' << axis.stride;
+        }
         if constexpr (requires { kind.first_symbol; }) stream << " s" << kind.first_symbol;
         if constexpr (requires { kind.expression; }) {
           for (const Expression::Entry& entry : kind.expression.entries()) {
@@ -50,10 +53,13 @@ std::span<Dim> dims_in(Op& op) {
   if (auto* sizes = std::get_if<op::Sizes>(&op)) return sizes->elements;
   if (auto* slice = std::get_if<op::Slice>(&op)) return {&slice->start, 1};
   if (auto* wrap = std::get_if<op::WrapIndex>(&op)) return {&wrap->size, 1};
+  if (auto* conv = std::get_if<op::Conv>(&op)) return conv->window.before;
+  if (auto* pool = std::get_if<op::Pool>(&op)) return pool->window.before;
   return {};
 }
 
 bool is_weights(const Op& op, std::size_t input) {
+  if (std::holds_alternative<op::Conv>(op)) return input == 1 || input == 2;
   return std::holds_alternative<op::Dense>(op) && (input == 1 || input == 2);
 }
 
@@ -91,10 +97,10 @@ std::size_t hash_of(const Op& op) {
 
 std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",     "Constant", "Sizes",   "Iota",      "Reshape",   "Transpose", "Slice",
-       "Broadcast", "Concat",   "Apply",   "Reduce",    "Cumulate",  "Softmax",   "Normalize",
-       "MatMul",    "Gather",   "Scatter", "WrapIndex", "TopK",      "Compact",   "Bind",
-       "Host",      "Result",   "Map",     "Dense",     "GatherAdd", "Attention"});
+      {"Input",  "Constant", "Sizes",   "Iota",      "Reshape",  "Transpose", "Slice",  "Broadcast",
+       "Concat", "Apply",    "Reduce",  "Cumulate",  "Softmax",  "Normalize", "MatMul", "Conv",
+       "Pool",   "Gather",   "Scatter", "WrapIndex", "TopK",     "Compact",   "Bind",   "Host",
+       "Result", "Map",      "Dense",   "GatherAdd", "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

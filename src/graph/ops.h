@@ -9,6 +9,7 @@
 #include "base/scalar_op.h"
 #include "graph/dim.h"
 #include "graph/expression.h"
+#include "graph/window.h"
 #include "kaon/tensor.h"
 
 namespace kaon::graph {
@@ -114,6 +115,23 @@ struct MatMul {
   bool operator==(const MatMul&) const = default;
 };
 
+// As a Dense on what `window` lies on, with zeros as padding. Each of `groups` equal parts of the outputs
+// sees only its part of the channels. float32 only. Inputs: x, constant weights [taps, channels / groups, n],
+// constant bias [n], and optionally an addend.
+struct Conv {
+  Window window;
+  std::int64_t groups;
+  bool rectify;
+  bool operator==(const Conv&) const = default;
+};
+
+// The Sum or the Max, for each channel, of the taps of `window` that are not on padding. float32 only.
+struct Pool {
+  Window window;
+  Combine combine;
+  bool operator==(const Pool&) const = default;
+};
+
 // Inputs: data, int64 indices. The indices' axes replace `axis`. Negative indices count from the end.
 struct Gather {
   int axis;
@@ -203,10 +221,10 @@ struct Attention {
 
 }  // namespace op
 
-using Op =
-    std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
-                 op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax, op::Normalize,
-                 op::MatMul, op::Gather, op::Scatter, op::WrapIndex, op::TopK, op::Compact, op::Bind,
-                 op::Host, op::Result, op::Map, op::Dense, op::GatherAdd, op::Attention>;
+using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
+                        op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax,
+                        op::Normalize, op::MatMul, op::Conv, op::Pool, op::Gather, op::Scatter, op::WrapIndex,
+                        op::TopK, op::Compact, op::Bind, op::Host, op::Result, op::Map, op::Dense,
+                        op::GatherAdd, op::Attention>;
 
 }  // namespace kaon::graph

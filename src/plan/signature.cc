@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "plan/task_builder.h"
+#include "plan/window_task.h"
 
 namespace kaon::plan {
 namespace {
@@ -94,6 +95,17 @@ void add(TaskBuilder& b, Value node, const op::Dense& /*dense*/) {
   b.add(node, batch_rank, std::move(operands)).weights = {b.weights(node->input(1)),
                                                           b.weights(node->input(2))};
 }
+
+// As in add_window_task, with an optional addend. Weights: [taps, channels / groups, n] and [n].
+void add(TaskBuilder& b, Value node, const op::Conv& conv) {
+  Task& task = add_window_task(b, node, conv.window, {node->inputs.begin() + 3, node->inputs.end()});
+  task.weights = {b.weights(node->input(1)), b.weights(node->input(2))};
+  // Where there is a product to do, neighbouring lines share work. Such a step may then write rows that are
+  // not the block's own, though none twice.
+  task.tiles = node->shape.back() == conv.groups && node->input()->shape.back() == conv.groups;
+}
+
+void add(TaskBuilder& b, Value node, const op::Pool& pool) { add_window_task(b, node, pool.window); }
 
 // [d] any, [n, d] any, [n, e] any, then [n] any for each operand of `adjust` -> [e]. A row is a query.
 void add(TaskBuilder& b, Value node, const op::Attention& /*attention*/) {

@@ -25,9 +25,11 @@ Value sole_producer(const Rewriter& rewriter, Value node, Value x) {
 }
 
 Value product_with_addend(Builder& b, Value node, Value product, Value addend) {
-  if (!product->is<op::Dense>() || product->as<op::Dense>()->rectify || product->inputs.size() > 3)
-    return nullptr;
-  if (product->shape != node->shape) {
+  const auto* dense = product->as<op::Dense>();
+  const auto* conv = product->as<op::Conv>();
+  const bool open = (dense != nullptr && !dense->rectify) || (conv != nullptr && !conv->rectify);
+  if (!open || product->inputs.size() > 3) return nullptr;
+  if (product->shape != node->shape || conv != nullptr) {
     if (addend->shape != node->shape) return nullptr;
     addend = b.reshape(addend, product->shape);
   }

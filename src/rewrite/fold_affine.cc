@@ -1,5 +1,5 @@
 // A product with constant weights becomes a Dense, and takes in the constant scales and shifts around it:
-// biases, batch normalisation, a second linear layer. A Normalize takes in those that follow it.
+// biases, batch normalisation, a second linear layer. A Conv or a Normalize takes in those that follow it.
 #include <algorithm>
 #include <cmath>
 
@@ -59,10 +59,10 @@ class AffineFolder {
     if (!affine) return nullptr;
     const Value target = below_row_reshape(affine->x);
     if (!rewriter_.has_one_use(affine->x) || !rewriter_.has_one_use(target)) return nullptr;
-    if (!target->is<op::Dense>() && !target->is<op::Normalize>()) return nullptr;
+    if (!target->is<op::Dense>() && !target->is<op::Conv>() && !target->is<op::Normalize>()) return nullptr;
     if (affine->scales() && !is_tame(b_, *affine)) return nullptr;
 
-    // Both have a factor and a shift as their other inputs.
+    // All have a factor and a shift as their other inputs.
     Values inputs = target->inputs;
     if (inputs.size() == 1)
       inputs.insert(inputs.end(), {filled(b_, 1, node->shape.back()), filled(b_, 0, node->shape.back())});

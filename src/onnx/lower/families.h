@@ -24,6 +24,8 @@
   X(loss_family)                  \
   X(packing_family)               \
   X(convolution_family)           \
+  X(transposed_convolution_family) \
+  X(pooling_family)               \
   X(causal_convolution_family)    \
   X(attention_family)             \
   X(linear_attention_family)      \

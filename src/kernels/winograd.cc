@@ -1,0 +1,226 @@
+// Works through blocks of tiles: to the points, one product for each point, and back.
+#include "kernels/winograd.h"
+
+#include <algorithm>
+
+#include "kernels/matmul.h"
+#include "kernels/winograd_transforms.h"
+
+namespace kaon::kernels {
+namespace {
+
+// Between the two transforms of a tile, pieces of lines this long wait in L1.
+constexpr std::int64_t kPiece = 64;
+constexpr std::int64_t kHalfwayFloats = kMaxPoints * kMaxPoints * kPiece;
+
+struct Blocking {
+  Blocking(const Convolution& job, const WinogradLayout& layout) {
+    constexpr std::int64_t kL2Floats = 220 << 10, kLeastRows = 12, kStreamingRows = 96, kRowUnit = 6;
+    const std::int64_t image_pixels = layout.outer.outputs * layout.inner.outputs * layout.line.outputs;
+    const auto tile_at = [&](std::int64_t row) {
+      return row / image_pixels * layout.tiles_per_image() +
+             static_cast<std::int64_t>(__int128_t{row % image_pixels} * layout.tiles_per_image() /
+                                       image_pixels);
+    };
+    tiles = {tile_at(job.rows.begin), tile_at(job.rows.end)};
+    input_row = layout.groups * layout.channels * layout.abreast * layout.line.stride;
+    output_row = layout.groups * layout.columns;
+    const std::int64_t row_floats = std::max(input_row, output_row);
+
+    // A block shares L2 with the weights if it can. Otherwise it has rows enough to pay for streaming them.
+    const std::int64_t room = kL2Floats - layout.groups * layout.group_weights();
+    std::int64_t rows = std::min(room, kL2Floats / 3) / (layout.points() * row_floats);
+    rows = std::max(rows, std::min(room / (layout.points() * row_floats), 2 * kLeastRows));
+    if (rows < kLeastRows) rows = kStreamingRows;
+    const std::int64_t count = std::max<std::int64_t>(tiles.size(), 1);
+    block = divide_up(count, divide_up(count, divide_up(rows, layout.tile_rows)));
+    if (layout.tile_rows == 1) block = std::min(count, round_up(block, kRowUnit));
+    // Odd in cache lines, so that a tile's points fall into different sets.
+    slot = (divide_up(block * layout.tile_rows * row_floats, kColumnPadding) | 1) * kColumnPadding;
+    bias_floats = round_up(layout.useful_rows * output_row, kColumnPadding);
+  }
+
+  Span tiles;
+  std::int64_t block;                  // tiles
+  std::int64_t input_row, output_row;  // floats from one row of a product to the next
+  std::int64_t slot;                   // floats for one point of a block
+  std::int64_t bias_floats;
+};
+
+struct Tile {
+  std::int64_t image, outer, inner, segment;
+};
+
+// The inputs of a tile that are not padding.
+Span inputs_inside(std::int64_t origin, std::int64_t count, std::int64_t inputs) {
+  return {std::clamp<std::int64_t>(-origin, 0, count), std::clamp<std::int64_t>(inputs - origin, 0, count)};
+}
+
+// The inputs of point p lie in slot p + 1, and its product goes to slot p, which is still in L1.
+class Winograd {
+ public:
+  Winograd(Isa isa, const Convolution& job, float* scratch)
+      : job_(job),
+        layout_(job.shape, job.algorithm),
+        blocking_(job, layout_),
+        transforms_(winograd_kernels(isa)),
+        move_(move_kernels(isa)),
+        matmul_(matmul_kernels(isa)),
+        halfway_(scratch),
+        bias_(scratch + kHalfwayFloats),
+        slots_(bias_ + blocking_.bias_floats),
+        counts_{0, layout_.outer.tiles(), layout_.inner.tiles(), layout_.segments} {
+    const std::int64_t filters = layout_.groups * layout_.filters;
+    move_.copy({job.bias, 0}, {bias_, filters}, layout_.useful_rows * layout_.abreast, filters);
+  }
+
+  void run() {
+    const std::int64_t start = blocking_.tiles.begin, lines = start / counts_.segment;
+    Tile next{lines / counts_.inner / counts_.outer, lines / counts_.inner % counts_.outer,
+              lines % counts_.inner, start % counts_.segment};
+    for (std::int64_t first = start; first < blocking_.tiles.end; first += blocking_.block) {
+      const std::int64_t count = std::min(blocking_.block, blocking_.tiles.end - first);
+      Tile tile = next;
+      for (std::int64_t i = 0; i < count; ++i, advance(next)) {
+        read_tile(next, slots_ + blocking_.slot + i * layout_.tile_rows * blocking_.input_row);
+      }
+      multiply((count - 1) * layout_.tile_rows + layout_.useful_rows);
+      for (std::int64_t i = 0; i < count; ++i, advance(tile)) {
+        write_tile(tile, slots_ + i * layout_.tile_rows * blocking_.output_row);
+      }
+    }
+  }
+
+ private:
+  void advance(Tile& tile) const {
+    if (++tile.segment < counts_.segment) return;
+    tile.segment = 0;
+    if (++tile.inner < counts_.inner) return;
+    tile.inner = 0;
+    if (++tile.outer < counts_.outer) return;
+    tile.outer = 0;
+    ++tile.image;
+  }
+
+  void clear(float* points, std::int64_t length) const {
+    constexpr float kZero = 0;
+    if (length > 0) move_.copy({&kZero, 0, 0}, {points, blocking_.slot}, layout_.points(), length);
+  }
+
+  void read_tile(const Tile& tile, float* points) const {
+    const TransformedAxis &outer = layout_.outer, &inner = layout_.inner;
+    const WindowAxis& line = layout_.line;
+    const std::int64_t channels = layout_.groups * layout_.channels, stride = job_.x.stride;
+    const std::int64_t width = layout_.tile_rows * layout_.abreast * line.stride;
+    const std::int64_t a = outer.origin(tile.outer * outer.tile_outputs());
+    const std::int64_t b = inner.origin(tile.inner * inner.tile_outputs());
+    const std::int64_t c = line.origin(tile.segment * layout_.useful_rows * layout_.abreast);
+    const Span as = inputs_inside(a, outer.points, outer.inputs);
+    const Span bs = inputs_inside(b, inner.points, inner.inputs);
+    const Span cs = as.size() > 0 && bs.size() > 0 ? inputs_inside(c, width, line.inputs) : Span{};
+    clear(points, cs.begin * channels);
+    clear(points + cs.end * channels, (width - cs.end) * channels);
+
+    const std::int64_t first =
+        ((tile.image * outer.inputs + a + as.begin) * inner.inputs + b + bs.begin) * line.inputs + c;
+    const std::int64_t step = line.inputs * stride, slot = blocking_.slot;
+    const std::int64_t together = stride == channels ? cs.size() : 1, length = together * channels;
+    const auto along_inner = transforms_.to_points[inner.points / 2];
+    for (std::int64_t pixel = cs.begin; pixel < cs.end; pixel += together) {
+      const float* source = job_.x.row(first + pixel);
+      float* target = points + pixel * channels;
+      if (outer.points == 1) {
+        along_inner({{source, step}, bs, {target, slot}, 1, length});
+        continue;
+      }
+      for (std::int64_t at = 0; at < length; at += kPiece) {
+        const std::int64_t piece = std::min(kPiece, length - at), row = inner.points * kPiece;
+        transforms_.to_points[outer.points / 2](
+            {{source + at, inner.inputs * step, step}, as, {halfway_, row, kPiece}, bs.size(), piece});
+        along_inner(
+            {{halfway_, kPiece, row}, bs, {target + at, slot, inner.points * slot}, outer.points, piece});
+      }
+    }
+  }
+
+  void multiply(std::int64_t rows) const {
+    const std::int64_t point_weights = packed_size(layout_.depth, layout_.columns);
+    Product product{.rows = rows, .depth = layout_.depth, .columns = layout_.columns};
+    for (std::int64_t point = 0; point < layout_.points(); ++point) {
+      float* slot = slots_ + point * blocking_.slot;
+      for (std::int64_t group = 0; group < layout_.groups; ++group) {
+        product.a = {slot + blocking_.slot + group * layout_.channels, blocking_.input_row};
+        product.b = {job_.weights + (group * layout_.points() + point) * point_weights, Product::kPacked};
+        product.result = {slot + group * layout_.columns, blocking_.output_row};
+        matmul_.multiply(product);
+      }
+    }
+  }
+
+  void write_tile(const Tile& tile, const float* points) const {
+    const TransformedAxis &outer = layout_.outer, &inner = layout_.inner;
+    const std::int64_t filters = layout_.groups * layout_.filters, slot = blocking_.slot;
+    const std::int64_t width = layout_.useful_rows * layout_.abreast, step = layout_.line.outputs;
+    const std::int64_t a = tile.outer * outer.tile_outputs(), b = tile.inner * inner.tile_outputs();
+    const std::int64_t c = tile.segment * width, pixels = std::min(width, step - c);
+    const std::int64_t first =
+        ((tile.image * outer.outputs + a) * inner.outputs + b) * step + c - job_.rows.begin;
+    const Rows<const float> addend = job_.addend;
+    const Rows<float> result = job_.result;
+    const bool adjoin = result.stride == filters && (addend.data == nullptr || addend.stride == filters);
+    const std::int64_t together = adjoin ? pixels : 1, length = together * filters;
+    const std::int64_t row = inner.points * kPiece, piece = outer.points == 1 ? length : kPiece;
+
+    FromPoints last{.source = {halfway_, kPiece, row},
+                    .outputs = inner.tile_outputs(),
+                    .wanted = std::min(inner.tile_outputs(), inner.outputs - b),
+                    .target = {nullptr, step * result.stride, inner.outputs * step * result.stride},
+                    .sets = std::min(outer.tile_outputs(), outer.outputs - a),
+                    .length = 0,
+                    .addend = {nullptr, step * addend.stride, inner.outputs * step * addend.stride},
+                    .rectify = job_.rectify};
+    for (std::int64_t pixel = 0; pixel < pixels; pixel += together) {
+      for (std::int64_t at = 0; at < length; at += piece) {
+        const float* source = points + pixel * filters + at;
+        last.length = std::min(piece, length - at);
+        if (outer.points == 1) {
+          last.source = {source, slot};
+        } else {
+          transforms_.from_points[outer.points / 2]({{source, inner.points * slot, slot},
+                                                     outer.tile_outputs(),
+                                                     last.sets,
+                                                     {halfway_, row, kPiece},
+                                                     inner.points,
+                                                     last.length});
+        }
+        last.bias = bias_ + at;
+        last.target.data = result.row(first + pixel) + at;
+        if (addend.data != nullptr) last.addend.data = addend.row(first + pixel) + at;
+        transforms_.from_points[inner.points / 2](last);
+      }
+    }
+  }
+
+  const Convolution& job_;
+  WinogradLayout layout_;
+  Blocking blocking_;
+  const WinogradKernels& transforms_;
+  const MoveKernels& move_;
+  const MatMulKernels& matmul_;
+  float* halfway_;
+  float* bias_;  // repeated along a segment
+  float* slots_;
+  Tile counts_;
+};
+
+}  // namespace
+
+std::int64_t winograd_scratch_size(const Convolution& job) {
+  const WinogradLayout layout(job.shape, job.algorithm);
+  const Blocking blocking(job, layout);
+  return kHalfwayFloats + blocking.bias_floats + (layout.points() + 1) * blocking.slot;
+}
+
+void convolve_winograd(Isa isa, const Convolution& job, float* scratch) { Winograd(isa, job, scratch).run(); }
+
+}  // namespace kaon::kernels

@@ -1,0 +1,89 @@
+// The sizes of the products, and their weights.
+#include <algorithm>
+#include <vector>
+
+#include "kernels/matmul.h"
+#include "kernels/winograd.h"
+#include "kernels/winograd_points.h"
+
+namespace kaon::kernels {
+namespace {
+
+// What a tap counts for at a point. It includes the division of Lagrange's interpolation.
+double tap_factor(const TransformedAxis& axis, int point, std::int64_t tap) {
+  if (point == axis.points - 1) return tap == axis.taps - 1 ? 1 : 0;
+  const auto value_of = [&](int index) {
+    return index == 0 ? 0 : pair_points(axis.points)[(index - 1) / 2] * (index % 2 == 1 ? 1 : -1);
+  };
+  double factor = 1;
+  for (std::int64_t i = 0; i < tap; ++i) factor *= value_of(point);
+  for (int other = 0; other < axis.points - 1; ++other) {
+    if (other != point) factor /= value_of(point) - value_of(other);
+  }
+  return factor;
+}
+
+// Each output of those abreast gets the filters, moved along by its stride.
+std::vector<float> side_by_side(const WinogradLayout& layout, const float* filters) {
+  const std::int64_t lines = layout.outer.taps * layout.inner.taps, rows = layout.line.taps * layout.channels;
+  std::vector<float> wide(lines * layout.depth * layout.columns + kColumnPadding);
+  for (std::int64_t line = 0; line < lines; ++line) {
+    for (std::int64_t output = 0; output < layout.abreast; ++output) {
+      const std::int64_t first = line * layout.depth + output * layout.line.stride * layout.channels;
+      for (std::int64_t row = 0; row < rows; ++row) {
+        std::copy_n(filters + (line * rows + row) * layout.filters, layout.filters,
+                    &wide[(first + row) * layout.columns + output * layout.filters]);
+      }
+    }
+  }
+  return wide;
+}
+
+}  // namespace
+
+WinogradLayout::WinogradLayout(const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm)
+    : outer{shape.window[algorithm.slides_last_axis ? 0 : 1], algorithm.points[0]},
+      inner{shape.window[algorithm.slides_last_axis ? 1 : 2], algorithm.points[1]},
+      line(algorithm.slides_last_axis ? shape.window[2] : WindowAxis{}),
+      groups(shape.groups),
+      channels(shape.channels),
+      filters(shape.filters),
+      abreast(algorithm.abreast),
+      depth((line.taps + (abreast - 1) * line.stride) * channels),
+      columns(abreast * filters) {
+  constexpr std::int64_t kTileFloats = 64 << 10, kLeastRows = 24;
+  const std::int64_t step = abreast * line.stride, rows = divide_up(line.outputs, abreast);
+  const std::int64_t row_floats = groups * std::max(step * channels, columns);
+  segments = divide_up(rows, std::max(kTileFloats / (points() * row_floats), kLeastRows));
+  useful_rows = divide_up(rows, std::max<std::int64_t>(segments, 1));
+  tile_rows = useful_rows - 1 + divide_up(depth / channels, step);
+}
+
+std::int64_t WinogradLayout::group_weights() const { return points() * packed_size(depth, columns); }
+
+void pack_winograd(Isa isa, const WinogradLayout& layout, const float* filters, float* packed) {
+  const std::vector<float> wide = layout.abreast > 1 ? side_by_side(layout, filters) : std::vector<float>();
+  const TransformedAxis &outer = layout.outer, &inner = layout.inner;
+  const std::int64_t taps = outer.taps * inner.taps, size = layout.depth * layout.columns;
+  std::vector<float> factors(inner.points * taps), transformed(inner.points * size);
+  for (int i = 0; i < outer.points; ++i) {
+    for (int j = 0; j < inner.points; ++j) {
+      for (std::int64_t tap = 0; tap < taps; ++tap) {
+        factors[j * taps + tap] = static_cast<float>(tap_factor(outer, i, tap / inner.taps) *
+                                                     tap_factor(inner, j, tap % inner.taps));
+      }
+    }
+    matmul_kernels(isa).multiply({.rows = inner.points,
+                                  .depth = taps,
+                                  .columns = size,
+                                  .a = {factors.data(), taps},
+                                  .b = {wide.empty() ? filters : wide.data(), size},
+                                  .result = {transformed.data(), size}});
+    for (int j = 0; j < inner.points; ++j, packed += packed_size(layout.depth, layout.columns)) {
+      matmul_kernels(isa).pack({&transformed[j * size], layout.columns}, layout.depth, layout.columns,
+                               packed);
+    }
+  }
+}
+
+}  // namespace kaon::kernels
