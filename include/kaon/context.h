@@ -51,6 +51,11 @@ class KAON_API Context {
     return run(std::span(inputs.begin(), inputs.size()));
   }
 
+  // Any thread may call these. Between them, a run that is in a Loop or a Scan, or gets to one, throws
+  // ErrorCode::Cancelled before the next iteration.
+  void cancel() noexcept;
+  void resume() noexcept;
+
   // The scratch memory held now.
   std::size_t scratch_bytes() const;
 

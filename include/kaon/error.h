@@ -13,6 +13,7 @@ enum class ErrorCode {
   Unsupported,      // the model is valid, and needs something that Kaon lacks
   InvalidArgument,  // an input, an output buffer or an option is wrong
   OutOfMemory,
+  Cancelled,  // by Context::cancel
 };
 
 // The one exception that Kaon throws. Sessions and contexts stay usable after it.

@@ -28,6 +28,8 @@ using Logger = std::function<void(LogLevel, std::string_view)>;
 // The tasks throw nothing, and also finish if they are called one after another.
 using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;
 
+class CustomOperator;
+
 struct SessionOptions {
   std::string device = "cpu";
   // The most threads that one call may use.
@@ -47,6 +49,8 @@ struct SessionOptions {
   Logger logger;
   // Lower messages are not even composed. Debug gives the rewritten graph and the plan.
   LogLevel log_level = LogLevel::Info;
+  // The host's own operators. They come before Kaon's, and before the model's functions.
+  std::vector<std::shared_ptr<const CustomOperator>> custom_operators{};
 };
 
 // An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.

@@ -38,6 +38,7 @@ Executable::Executable(plan::Plan given, kernels::Isa isa) : plan(std::move(give
                                        graph::flushes_subnormals(step.op, step.operands.back().type),
                                        std::holds_alternative<graph::op::Scatter>(step.op)});
         for (plan::Weights& packed : step.weights) packed.tensor.reset();
+        step.bodies.clear();
         max_operands = std::max(max_operands, step.operands.size());
         max_batch_rank = std::max(max_batch_rank, step.batch.size());
       }

@@ -22,8 +22,17 @@ Execution::Execution(const Executable& executable, Threads threads)
   const plan::Plan& plan = executable.plan;
   frame_.registers = plan.program.initial_registers();
   frame_.memory.resize(plan.spaces.size());
+  frame_.states.resize(plan.spaces.size());
   for (const plan::Space& space : plan.spaces) {
     frame_.spaces.push_back(address_of(space.constant ? space.constant->data() : nullptr));
+  }
+}
+
+void Execution::inherit(const Frame& outer) {
+  cancel_on(outer.cancelled);
+  for (int symbol = 0; symbol < executable_.plan.inherited_symbols; ++symbol) {
+    first_sizes_hold_ &=
+        std::exchange(frame_.registers[symbol], outer.registers[symbol]) == outer.registers[symbol];
   }
 }
 
@@ -71,6 +80,7 @@ void Execution::work_out_sizes(const plan::Stage& stage, std::span<const TensorV
 std::size_t Execution::scratch_bytes() const {
   std::size_t total = crew_.scratch_bytes();
   for (const GrowingBuffer& buffer : frame_.memory) total += buffer.capacity();
+  for (const std::unique_ptr<StepState>& state : frame_.states) total += state ? state->scratch_bytes() : 0;
   return total;
 }
 

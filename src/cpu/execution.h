@@ -15,6 +15,11 @@ class Execution {
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
 
+  // Loops stop, with an error, whenever `flag` is set.
+  void cancel_on(const std::atomic<bool>* flag) { frame_.cancelled = flag; }
+  // For the body of an If or a Loop: takes the sizes and the flag of the run around it.
+  void inherit(const Frame& outer);
+
   // The inputs are in the plan's order.
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
   std::size_t scratch_bytes() const;

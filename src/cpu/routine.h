@@ -1,6 +1,7 @@
 // A routine carries out one step of a plan: it reads the step's sizes and calls the kernels.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -17,11 +18,22 @@ using plan::Register;
 
 class WeightStore;
 
+// What a step keeps from one run of a context to the next.
+class StepState {
+ public:
+  virtual ~StepState() = default;
+  virtual std::size_t scratch_bytes() const = 0;
+};
+
 // What all threads of a run share.
 struct Frame {
   std::vector<std::int64_t> registers;
   std::vector<std::byte*> spaces;
-  std::vector<GrowingBuffer> memory;  // by space, for those that the run owns
+  std::vector<GrowingBuffer> memory;               // by space, for those that the run owns
+  std::vector<std::unique_ptr<StepState>> states;  // by the space of the step's first result
+  const std::atomic<bool>* cancelled = nullptr;
+
+  bool is_cancelled() const { return cancelled != nullptr && cancelled->load(std::memory_order_relaxed); }
 };
 
 // An operand of the first row of a block, and the elements from one row to the next.
@@ -90,6 +102,9 @@ RoutinePointer make_routine(const graph::op::Sizes& op, const RoutineContext& co
 RoutinePointer make_routine(const graph::op::Iota& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Bind& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Host& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::If& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Loop& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Recurrent& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Map& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Reduce& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Cumulate& op, const RoutineContext& context);

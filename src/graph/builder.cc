@@ -54,6 +54,8 @@ bool is_constant(Op& op, const Values& inputs, const Dims& shape) {
   }
   if (const auto* host = std::get_if<op::Host>(&op); host != nullptr && host->operation->varies())
     return false;
+  // A body may read any symbol, and may never end.
+  if (!bodies_in(op).empty()) return false;
   return std::ranges::all_of(inputs, &Node::is_constant) && std::ranges::all_of(shape, &Dim::is_constant) &&
          std::ranges::all_of(dims_in(op), &Dim::is_constant);
 }

@@ -95,6 +95,8 @@ class Builder {
   };
   Values host(std::shared_ptr<const HostOperation> operation, Values inputs,
               const std::vector<HostResult>& results);
+  // The same for a Host, an If or a Loop, whose own list of results is left empty.
+  Values call(Op op, Values inputs, const std::vector<HostResult>& results);
 
   // The elements of a small integer or bool tensor, if they are constants or expressions of sizes.
   std::optional<Dims> known_elements(Value x);

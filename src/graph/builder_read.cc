@@ -54,17 +54,20 @@ Dims Builder::read_elements(Value x, Interval range) {
 
 Values Builder::host(std::shared_ptr<const HostOperation> operation, Values inputs,
                      const std::vector<HostResult>& results) {
-  op::Host call{std::move(operation), {}};
+  return call(op::Host{std::move(operation), {}}, std::move(inputs), results);
+}
+
+Values Builder::call(Op op, Values inputs, const std::vector<HostResult>& results) {
   Dims unknown;  // positions among all the sizes
   std::int64_t position = 0;
   for (const HostResult& result : results) {
-    call.results.push_back({result.type, static_cast<int>(result.shape.size())});
+    results_in(op).push_back({result.type, static_cast<int>(result.shape.size())});
     for (const std::optional<Dim>& size : result.shape) {
       if (!size) unknown.emplace_back(position);
       ++position;
     }
   }
-  const Value all_sizes = emit(std::move(call), std::move(inputs), DataType::Int64, {position});
+  const Value all_sizes = emit(std::move(op), std::move(inputs), DataType::Int64, {position});
   if (!unknown.empty()) unknown = read_elements(gather(all_sizes, sizes(unknown), 0), {0, kMaxAxisSize});
   auto next = unknown.begin();
   Values values;

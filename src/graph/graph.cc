@@ -41,6 +41,13 @@ void print_attributes(std::ostream& stream, Op op) {
   if (const auto dims = dims_in(op); !dims.empty()) stream << ' ' << Dims(dims.begin(), dims.end());
 }
 
+void print_bodies(std::ostream& stream, Op op) {
+  for (const op::Body& body : bodies_in(op)) {
+    stream << "{\n"
+           << (body.failure ? text("fail: ", body.failure->what(), '\n') : text(*body.graph)) << "}\n";
+  }
+}
+
 }  // namespace
 
 bool op::Constant::operator==(const Constant& other) const {
@@ -56,6 +63,18 @@ std::span<Dim> dims_in(Op& op) {
   if (auto* conv = std::get_if<op::Conv>(&op)) return conv->window.before;
   if (auto* pool = std::get_if<op::Pool>(&op)) return pool->window.before;
   return {};
+}
+
+std::span<op::Body> bodies_in(Op& op) {
+  if (auto* choice = std::get_if<op::If>(&op)) return choice->branches;
+  if (auto* loop = std::get_if<op::Loop>(&op)) return {&loop->body, 1};
+  return {};
+}
+
+std::vector<op::Host::Signature>& results_in(Op& op) {
+  if (auto* choice = std::get_if<op::If>(&op)) return choice->results;
+  if (auto* loop = std::get_if<op::Loop>(&op)) return loop->results;
+  return std::get<op::Host>(op).results;
 }
 
 bool is_weights(const Op& op, std::size_t input) {
@@ -97,10 +116,10 @@ std::size_t hash_of(const Op& op) {
 
 std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",  "Constant", "Sizes",   "Iota",      "Reshape",  "Transpose", "Slice",  "Broadcast",
-       "Concat", "Apply",    "Reduce",  "Cumulate",  "Softmax",  "Normalize", "MatMul", "Conv",
-       "Pool",   "Gather",   "Scatter", "WrapIndex", "TopK",     "Compact",   "Bind",   "Host",
-       "Result", "Map",      "Dense",   "GatherAdd", "Attention"});
+      {"Input",  "Constant", "Sizes",   "Iota",      "Reshape", "Transpose", "Slice",     "Broadcast",
+       "Concat", "Apply",    "Reduce",  "Cumulate",  "Softmax", "Normalize", "MatMul",    "Conv",
+       "Pool",   "Gather",   "Scatter", "WrapIndex", "TopK",    "Compact",   "Bind",      "Host",
+       "If",     "Loop",     "Result",  "Recurrent", "Map",     "Dense",     "GatherAdd", "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }
@@ -133,6 +152,7 @@ std::ostream& operator<<(std::ostream& stream, const Graph& graph) {
     print_attributes(stream, node->op);
     for (const Value input : node->inputs) stream << " %" << input->id;
     stream << " : " << node->type << graph.symbols.simplify(node->shape) << '\n';
+    print_bodies(stream, node->op);
   }
   stream << "return";
   for (const Value output : graph.outputs) stream << " %" << output->id;

@@ -73,6 +73,9 @@ std::vector<int> count_uses(const Graph& graph, const Values& live);
 
 // The sizes among an operation's attributes.
 std::span<Dim> dims_in(Op& op);
+std::span<op::Body> bodies_in(Op& op);
+// `op` is a Host, an If or a Loop.
+std::vector<op::Host::Signature>& results_in(Op& op);
 // Whether this input is a constant that back ends put into their own layout at load.
 bool is_weights(const Op& op, std::size_t input);
 // Whether it takes subnormal operands and results as zero. Sums of products do: that moves them by under

@@ -1,11 +1,13 @@
 // The core operations. Each has one result, whose type and shape are on the node.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <variant>
 #include <vector>
 
 #include "base/cumulation.h"
+#include "base/recurrence.h"
 #include "base/scalar_op.h"
 #include "graph/dim.h"
 #include "graph/expression.h"
@@ -15,6 +17,7 @@
 namespace kaon::graph {
 
 class HostOperation;
+struct Graph;
 using TensorPointer = std::shared_ptr<const Tensor>;
 
 namespace op {
@@ -181,7 +184,36 @@ struct Host {
   bool operator==(const Host&) const = default;
 };
 
-// One result of the Host that is its input.
+// A graph that an If or a Loop runs. Its first symbols are those of the graph around it.
+struct Body {
+  std::shared_ptr<const Graph> graph;
+  // Stands in for a graph that can only fail. It is thrown if a run gets there.
+  std::shared_ptr<const Error> failure;
+  int captures = 0;  // how many parameters, at the end, are values of the graph around it
+  bool operator==(const Body&) const = default;
+};
+
+// Inputs: a bool, then what each branch captures. Runs the first branch if the bool is true, and otherwise
+// the second. The results are the branch's outputs, and its own value is as a Host's.
+struct If {
+  std::array<Body, 2> branches;
+  std::vector<Host::Signature> results{};
+  bool operator==(const If&) const = default;
+};
+
+// Inputs: the most iterations as int64, a bool that lets the first one run, the first `carried` results as
+// they start, then what the body captures. The other results start empty. Its own value is as a Host's.
+// The body takes the iteration's number and the carried results so far. It gives a bool that lets the next
+// iteration run, then for each result a value that replaces it, or that is appended to it along axis 0.
+struct Loop {
+  Body body;
+  int carried = 0;
+  std::vector<bool> appends;  // by result
+  std::vector<Host::Signature> results{};
+  bool operator==(const Loop&) const = default;
+};
+
+// One result of the Host, If or Loop that is its input.
 struct Result {
   int index;
   bool operator==(const Result&) const = default;
@@ -224,7 +256,7 @@ struct Attention {
 using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
                         op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax,
                         op::Normalize, op::MatMul, op::Conv, op::Pool, op::Gather, op::Scatter, op::WrapIndex,
-                        op::TopK, op::Compact, op::Bind, op::Host, op::Result, op::Map, op::Dense,
-                        op::GatherAdd, op::Attention>;
+                        op::TopK, op::Compact, op::Bind, op::Host, op::If, op::Loop, op::Result,
+                        op::Recurrent, op::Map, op::Dense, op::GatherAdd, op::Attention>;
 
 }  // namespace kaon::graph

@@ -27,6 +27,10 @@ struct Requirement {
 // them.
 class Symbols {
  public:
+  // Starts a body's symbols with those of the graph around it, which a run has bound by then.
+  void inherit(const Symbols& outer) { meanings_.resize(inherited_ = outer.count()); }
+  int inherited() const { return inherited_; }
+
   // `meaning` is for messages: "axis 1 of input 'mask'".
   Dim add(std::string meaning, Interval range = {0, kMaxAxisSize});
   // For a value that comes from data: requirements hold it to `range`.
@@ -64,6 +68,7 @@ class Symbols {
   void settle(const Dim& dim) const;
   Dim substitute(const Dim& dim) const;
 
+  int inherited_ = 0;
   std::vector<std::string> meanings_;
   std::vector<Requirement> requirements_;
   std::unordered_multimap<std::size_t, std::size_t> requirements_by_hash_;

@@ -35,7 +35,10 @@ double tile_budget(const TaskGroup& group) {
 class Planner {
  public:
   Planner(const graph::Graph& graph, const PlanOptions& options)
-      : graph_(graph), tasks_(make_tasks(graph)), compiler_(plan_.program, graph.symbols.count()) {
+      : graph_(graph),
+        options_(options),
+        tasks_(make_tasks(graph)),
+        compiler_(plan_.program, graph.symbols.count()) {
     for (TaskStage& stage : tasks_.stages) {
       groups_.push_back(group_tasks(std::move(stage.tasks), tasks_.buffers, options.tile));
     }
@@ -43,6 +46,7 @@ class Planner {
   }
 
   Plan make() && {
+    plan_.inherited_symbols = graph_.symbols.inherited();
     find_lifetimes();
     sort_requirements();
     add_space({Space::Kind::Tile});
@@ -237,10 +241,15 @@ class Planner {
                                compiler_.compile(std::span(view.strides).subspan(task.batch_rank))});
     }
     for (const int buffer : task.host_results) step.result_spaces.push_back(home(buffer).space);
+    for (graph::op::Body& body : graph::bodies_in(step.op)) {
+      step.bodies.push_back(body.failure ? Plan() : make_plan(*body.graph, options_));
+      body.graph = nullptr;
+    }
     return step;
   }
 
   const graph::Graph& graph_;
+  PlanOptions options_;
   TaskList tasks_;
   Plan plan_;
   ShapeCompiler compiler_;

@@ -47,6 +47,8 @@ struct Operand {
   Registers strides;
 };
 
+struct Plan;
+
 // signature.cc gives each operation's operands. A copy is a Map of its operand.
 struct Step {
   graph::Op op;
@@ -56,7 +58,9 @@ struct Step {
   std::vector<Operand> operands;  // the result is last
   std::vector<Weights> weights;
   Registers sizes;                 // that the operation takes as values
-  std::vector<int> result_spaces;  // of a Host step
+  std::vector<int> result_spaces;  // of a Host, an If or a Loop
+  // Those of `op`, which gives up their graphs. One that can only fail has an empty plan.
+  std::vector<Plan> bodies{};
 };
 
 struct Group {
@@ -86,6 +90,7 @@ struct Port {
 
 struct Plan {
   ShapeProgram program;
+  int inherited_symbols = 0;  // a body's first registers are copied from the plan around it
   std::vector<Space> spaces;
   std::vector<Port> inputs;
   std::vector<Port> outputs;

@@ -35,6 +35,7 @@ std::ostream& operator<<(std::ostream& stream, const Plan& plan) {
                  << name_of(plan.spaces[operand.space].kind) << list_of(plan, operand.shape);
         }
         stream << "  " << (step.origin ? *step.origin : "") << '\n';
+        for (const Plan& body : step.bodies) stream << "    {\n" << body << "    }\n";
       }
     }
   }

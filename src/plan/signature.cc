@@ -157,12 +157,26 @@ void add(TaskBuilder& b, Value node, const op::WrapIndex& wrap) {
 }
 
 // Dense tensors -> [the sizes of all its results]
-void add(TaskBuilder& b, Value node, const op::Host& /*host*/) {
+void add_call(TaskBuilder& b, Value node) {
   std::vector<View> operands;
   for (const Value input : node->inputs) operands.push_back(b.dense(input));
   operands.push_back(b.result(node));
   Task& task = b.add(node, 0, std::move(operands));
   task.host_results = b.host_results(node);
+  task.tiles = false;
+}
+void add(TaskBuilder& b, Value node, const op::Host& /*host*/) { add_call(b, node); }
+void add(TaskBuilder& b, Value node, const op::If& /*choice*/) { add_call(b, node); }
+void add(TaskBuilder& b, Value node, const op::Loop& /*loop*/) { add_call(b, node); }
+
+// [steps, gates * n], [states * n], optionally [] -> [kept steps + states, n]. Weights: [n, gates * n] and
+// [n].
+void add(TaskBuilder& b, Value node, const op::Recurrent& /*recurrent*/) {
+  std::vector<View> operands{b.rows(node->input(0)), b.rows(node->input(3))};
+  if (node->inputs.size() > 4) operands.push_back(b.view(node->input(4)));
+  operands.push_back(b.result(node));
+  Task& task = b.add(node, 1, std::move(operands));
+  task.weights = {b.weights(node->input(1)), b.weights(node->input(2))};
   task.tiles = false;
 }
 

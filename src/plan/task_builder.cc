@@ -17,7 +17,7 @@ TaskBuilder::TaskBuilder(const graph::Graph& graph)
       host_results_(graph.nodes.size()) {}
 
 TaskList TaskBuilder::build() && {
-  int bound = 0;
+  int bound = graph_.symbols.inherited();
   for (const graph::Parameter& parameter : graph_.parameters) {
     const int index = static_cast<int>(list_.buffers.size());
     new_buffer({Space::Kind::Input, index}, parameter.type, graph_.symbols.simplify(parameter.shape));
@@ -187,7 +187,8 @@ View TaskBuilder::result(Value node, const Dims& shape) {
 
 std::vector<int> TaskBuilder::host_results(Value host) {
   std::vector<int>& buffers = host_results_[host->id];
-  for (const op::Host::Signature& result : host->as<op::Host>()->results) {
+  graph::Op op = host->op;
+  for (const op::Host::Signature& result : graph::results_in(op)) {
     buffers.push_back(new_buffer({Space::Kind::HostResult}, result.type, {}));
   }
   return buffers;

@@ -5,6 +5,7 @@
 
 namespace kaon::rewrite {
 
+void optimize_bodies(Rewriter& rewriter);
 void simplify(Rewriter& rewriter);
 void recognize_functions(Rewriter& rewriter);
 void recognize_attention(Rewriter& rewriter);

@@ -6,8 +6,8 @@ namespace kaon::rewrite {
 
 graph::Graph optimize(graph::Graph graph, const graph::Evaluator& evaluator) {
   for (const auto pass :
-       {simplify, recognize_functions, recognize_attention, recognize_one_hot, unstack_sums, sink_transposes,
-        fold_affine, distribute_products, attach_epilogues, fold_constants, fuse_maps}) {
+       {optimize_bodies, simplify, recognize_functions, recognize_attention, recognize_one_hot, unstack_sums,
+        sink_transposes, fold_affine, distribute_products, attach_epilogues, fold_constants, fuse_maps}) {
     graph::Graph rewritten;
     {
       Rewriter rewriter(graph, rewritten, evaluator);

@@ -1,0 +1,35 @@
+// The bodies of If and Loop are rewritten as any graph.
+#include "rewrite/passes.h"
+#include "rewrite/rewrite.h"
+
+namespace kaon::rewrite {
+namespace {
+
+void optimize_body(op::Body& body, const graph::Evaluator& evaluator) {
+  if (body.failure) return;
+  try {
+    graph::Graph copy;
+    Rewriter(*body.graph, copy, evaluator).improve([](Value) { return nullptr; });
+    body.graph = std::make_shared<const graph::Graph>(optimize(std::move(copy), evaluator));
+  } catch (const Error& error) {
+    // Folding has found what a run of the body would find, and there may never be one.
+    if (error.code() != ErrorCode::InvalidModel) throw;
+    body = {nullptr, std::make_shared<const Error>(error), body.captures};
+  }
+}
+
+}  // namespace
+
+void optimize_bodies(Rewriter& rewriter) {
+  Builder& b = rewriter.builder();
+  rewriter.replace([&](Value node) {
+    graph::Op op = node->op;
+    if (graph::bodies_in(op).empty()) return rewriter.rebuild(node);
+    for (op::Body& body : graph::bodies_in(op)) optimize_body(body, b.evaluator());
+    Values inputs = node->inputs;
+    for (Value& input : inputs) input = rewriter[input];
+    return b.emit(std::move(op), std::move(inputs), node->type, node->shape);
+  });
+}
+
+}  // namespace kaon::rewrite
