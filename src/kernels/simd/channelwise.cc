@@ -27,16 +27,20 @@ struct Tile {
   Vector sums[kPixels][kVectors];
 
   HWY_INLINE void begin(const Channelwise& job, std::int64_t channel) {
-    KAON_UNROLL for (int v = 0; v < kVectors; ++v) {
+    KAON_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
       Vector start = splat(kFold == Fold::Max ? -std::numeric_limits<float>::infinity() : 0);
       if constexpr (kFold == Fold::Convolve) start = load(job.bias + channel + v * kLanes);
-      KAON_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] = start;
+      KAON_UNROLL
+      for (int p = 0; p < kPixels; ++p) sums[p][v] = start;
     }
   }
 
   HWY_INLINE void take(const float* x, std::int64_t pixel_step, const float* weights, std::int64_t lanes) {
-    KAON_UNROLL for (int v = 0; v < kVectors; ++v) {
-      KAON_UNROLL for (int p = 0; p < kPixels; ++p) {
+    KAON_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      KAON_UNROLL
+      for (int p = 0; p < kPixels; ++p) {
         const Vector value = load(x + p * pixel_step + v * kLanes, lanes);
         if constexpr (kFold == Fold::Convolve)
           sums[p][v] = fma(value, load(weights + v * kLanes), sums[p][v]);
@@ -69,8 +73,10 @@ struct Tile {
     const Rows<const float> addend = job.addend;
     const Rows<float> result = job.result;
     const bool rectify = job.rectify;
-    KAON_UNROLL for (int p = 0; p < kPixels; ++p) {
-      KAON_UNROLL for (int v = 0; v < kVectors; ++v) {
+    KAON_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      KAON_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
         Vector sum = sums[p][v];
         if constexpr (kFold == Fold::Convolve) {
           if (addend.data != nullptr)

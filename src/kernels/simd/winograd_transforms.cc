@@ -13,7 +13,8 @@ namespace {
 template <int kDegree>
 HWY_INLINE Vector every_other(const std::array<float, 5>& terms, const Vector* values) {
   Vector sum = values[2 * kDegree];
-  KAON_UNROLL for (int n = 0; n < kDegree; ++n) sum = fma(splat(terms[n]), values[2 * n], sum);
+  KAON_UNROLL
+  for (int n = 0; n < kDegree; ++n) sum = fma(splat(terms[n]), values[2 * n], sum);
   return sum;
 }
 
@@ -32,7 +33,8 @@ template <int kPoints, bool kPadded>
 HWY_INLINE void vector_to_points(const ToPoints& job, const float* source, float* target,
                                  std::int64_t lanes) {
   Vector inputs[kPoints];
-  KAON_UNROLL for (int i = 0; i < kPoints; ++i) {
+  KAON_UNROLL
+  for (int i = 0; i < kPoints; ++i) {
     inputs[i] = hn::Zero(kFloats);
     if (kPadded && (i < job.given.begin || i >= job.given.end)) continue;
     inputs[i] = load(source, lanes);
@@ -87,15 +89,18 @@ HWY_INLINE void vector_from_points(const FromPoints& job, std::int64_t set, std:
   const float* source = job.source.data + set * job.source.set_step + at;
   float* target = job.target.data + set * job.target.set_step + at;
   Vector points[kPoints];
-  KAON_UNROLL for (int i = 0; i < kPoints; ++i) points[i] = load(source + i * job.source.step, lanes);
+  KAON_UNROLL
+  for (int i = 0; i < kPoints; ++i) points[i] = load(source + i * job.source.step, lanes);
   // Even outputs take a pair's sum, and odd ones its difference.
-  KAON_UNROLL for (int i = 1; i < 2 * kPairs; i += 2) {
+  KAON_UNROLL
+  for (int i = 1; i < 2 * kPairs; i += 2) {
     const Vector difference = hn::Sub(points[i], points[i + 1]);
     points[i] = hn::Add(points[i], points[i + 1]);
     points[i + 1] = difference;
   }
   const Vector start = kFinish ? load(job.bias + at, lanes) : hn::Zero(kFloats);
-  KAON_UNROLL for (int output = 0; output < kMostOutputs; ++output) {
+  KAON_UNROLL
+  for (int output = 0; output < kMostOutputs; ++output) {
     if (output == job.wanted) break;
     Vector sum = start;
     if (output == 0) {
@@ -103,7 +108,8 @@ HWY_INLINE void vector_from_points(const FromPoints& job, std::int64_t set, std:
     } else if (output + 1 == job.outputs) {
       sum = hn::Add(sum, points[kPoints - 1]);
     }
-    KAON_UNROLL for (int pair = 0; pair < kPairs; ++pair) {
+    KAON_UNROLL
+    for (int pair = 0; pair < kPairs; ++pair) {
       sum = fma(splat(kPowers<kPoints>[output][pair]), points[2 * pair + 1 + output % 2], sum);
     }
     if (kFinish && job.addend.data != nullptr) {

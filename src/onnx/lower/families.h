@@ -26,6 +26,8 @@
   X(convolution_family)           \
   X(transposed_convolution_family) \
   X(pooling_family)               \
+  X(resize_family)                \
+  X(sampling_family)              \
   X(causal_convolution_family)    \
   X(attention_family)             \
   X(linear_attention_family)      \

@@ -118,14 +118,18 @@ Value strided_pixels(Builder& b, Value x, const Sliding& sliding) {
   return x;
 }
 
+Formula tap_positions(Builder& b, const Sliding& sliding, int axis) {
+  const int rank = sliding.rank();
+  return positions(b, sliding.outputs[axis], axis, 2 * rank) * Dim(sliding.strides[axis]) +
+         positions(b, sliding.taps[axis], rank + axis, 2 * rank) * Dim(sliding.dilations[axis]) -
+         sliding.before[axis];
+}
+
 Value tap_pixels(Builder& b, const Sliding& sliding) {
   const int rank = sliding.rank();
   Formula pixel(b, b.size(0)), inside(b, b.scalar(1, DataType::Bool));
   for (int axis = 0; axis < rank; ++axis) {
-    const Formula at =
-        positions(b, sliding.outputs[axis], axis, 2 * rank) * Dim(sliding.strides[axis]) +
-        positions(b, sliding.taps[axis], rank + axis, 2 * rank) * Dim(sliding.dilations[axis]) -
-        sliding.before[axis];
+    const Formula at = tap_positions(b, sliding, axis);
     pixel = pixel * sliding.inputs[axis] + at;
     inside = inside & (at >= 0) & (at < sliding.inputs[axis]);
   }

@@ -47,6 +47,8 @@ Dims positions_of(Builder& b, Value x);
 
 // The pixels of `x` that a pointwise window lies on.
 Value strided_pixels(Builder& b, Value x, const Sliding& sliding);
+// Where each tap lies along one axis. It broadcasts to [outputs..., taps...].
+Formula tap_positions(Builder& b, const Sliding& sliding, int axis);
 // [outputs, taps]: the pixel of an image under each tap. Padding is the pixel after the last.
 Value tap_pixels(Builder& b, const Sliding& sliding);
 // [images, outputs, taps, channels]: what the window lies on, for any type. `padding` is a scalar.
