@@ -89,6 +89,18 @@ class KAON_API OutputAllocator {
   virtual void* allocate(std::size_t output, DataType type, const Shape& shape) = 0;
 };
 
+// The events of Session::run_many, for a host that keeps them in columns. Several threads call it at once,
+// each for events of its own.
+class KAON_API Batch {
+ public:
+  virtual ~Batch() = default;
+  virtual std::size_t size() const = 0;
+  // Appends an event's inputs to an empty list.
+  virtual void get_inputs(std::size_t event, std::vector<Input>& inputs) = 0;
+  // As OutputAllocator::allocate.
+  virtual void* allocate(std::size_t event, std::size_t output, DataType type, const Shape& shape) = 0;
+};
+
 // A loaded model. It is immutable: any number of threads may run it at once, and copies share the weights.
 class KAON_API Session {
  public:
@@ -110,6 +122,11 @@ class KAON_API Session {
     return run(std::span(inputs.begin(), inputs.size()));
   }
   void run(std::span<const Input> inputs, OutputAllocator& outputs) const;
+
+  // Runs events of any sizes, spread over the session's threads. Each gets the bits of a single call.
+  // An error is that of the first event that fails, and gives its index.
+  std::vector<std::vector<Tensor>> run_many(std::span<const std::vector<Input>> events) const;
+  void run_many(Batch& events) const;
 
  private:
   friend class Context;

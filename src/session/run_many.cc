@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
+
+#include "base/fail.h"
+#include "session/outputs.h"
+#include "session/session_impl.h"
+
+namespace kaon {
+namespace {
+
+class ListedEvents final : public Batch {
+ public:
+  ListedEvents(std::span<const std::vector<Input>> events, std::size_t output_count) : events_(events) {
+    outputs_.reserve(events.size());
+    while (outputs_.size() < events.size()) outputs_.emplace_back(output_count);
+  }
+
+  std::size_t size() const override { return events_.size(); }
+  void get_inputs(std::size_t event, std::vector<Input>& inputs) override { inputs = events_[event]; }
+  void* allocate(std::size_t event, std::size_t output, DataType type, const Shape& shape) override {
+    return outputs_[event].allocate(output, type, shape);
+  }
+
+  std::vector<std::vector<Tensor>> take() {
+    std::vector<std::vector<Tensor>> results;
+    results.reserve(outputs_.size());
+    for (FreshOutputs& outputs : outputs_) results.push_back(outputs.take());
+    return results;
+  }
+
+ private:
+  std::span<const std::vector<Input>> events_;
+  std::vector<FreshOutputs> outputs_;
+};
+
+class EventOutputs final : public OutputAllocator {
+ public:
+  EventOutputs(Batch& batch, std::size_t event) : batch_(batch), event_(event) {}
+
+  void* allocate(std::size_t output, DataType type, const Shape& shape) override {
+    return batch_.allocate(event_, output, type, shape);
+  }
+
+ private:
+  Batch& batch_;
+  std::size_t event_;
+};
+
+// Threads take events in rising order, so all before a failure are run, and the first failure is found.
+class EventLoop {
+ public:
+  EventLoop(const Session& session, Batch& batch) : session_(session), batch_(batch), end_(batch.size()) {}
+
+  void take_events() noexcept {
+    std::vector<Input> inputs;
+    for (std::size_t event = next_++; event < end_; event = next_++) {
+      try {
+        run(event, inputs);
+      } catch (...) {
+        const std::lock_guard lock(mutex_);
+        if (event > end_) return;
+        end_ = event;
+        failure_ = std::current_exception();
+      }
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void run(std::size_t event, std::vector<Input>& inputs) {
+    try {
+      inputs.clear();
+      batch_.get_inputs(event, inputs);
+      EventOutputs outputs(batch_, event);
+      session_.run(inputs, outputs);
+    } catch (const Error& error) {
+      fail(error.code(), "event ", event, ": ", error.what());
+    }
+  }
+
+  const Session& session_;
+  Batch& batch_;
+  std::atomic<std::size_t> next_{0};
+  std::atomic<std::size_t> end_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void Session::run_many(Batch& events) const {
+  const cpu::Threads& threads = impl_->model.threads;
+  const auto tasks = static_cast<int>(std::min<std::size_t>(threads.count, events.size()));
+  EventLoop loop(*this, events);
+  if (tasks > 1) {
+    threads.parallel_for(tasks, [&loop](int) { loop.take_events(); });
+  } else {
+    loop.take_events();
+  }
+  loop.rethrow_failure();
+}
+
+std::vector<std::vector<Tensor>> Session::run_many(std::span<const std::vector<Input>> events) const {
+  ListedEvents listed(events, outputs().size());
+  run_many(listed);
+  return listed.take();
+}
+
+}  // namespace kaon
