@@ -12,6 +12,7 @@
 #include "graph/dim.h"
 #include "graph/expression.h"
 #include "graph/window.h"
+#include "kaon/error.h"
 #include "kaon/tensor.h"
 
 namespace kaon::graph {
@@ -133,6 +134,14 @@ struct Pool {
   Window window;
   Combine combine;
   bool operator==(const Pool&) const = default;
+};
+
+// Inputs: the input's share of the gates [batch, steps, gates * n], constant weights [n, gates * n], a
+// constant bias [n] for a LinearGru's candidate, the initial states [batch, states * n], and optionally int64
+// lengths [batch]. The result is [batch, kept steps + states, n]: the steps' outputs, then the final states.
+struct Recurrent {
+  Recurrence recurrence;
+  bool operator==(const Recurrent&) const = default;
 };
 
 // Inputs: data, int64 indices. The indices' axes replace `axis`. Negative indices count from the end.
