@@ -13,6 +13,7 @@ ExitCode exit_code_of(ErrorCode code) {
     case ErrorCode::Unsupported: return ExitCode::Unsupported;
     case ErrorCode::InvalidArgument: return ExitCode::Usage;
     case ErrorCode::OutOfMemory: return ExitCode::OutOfMemory;
+    case ErrorCode::Device: return ExitCode::Device;
     case ErrorCode::Cancelled: break;
   }
   return ExitCode::Internal;

@@ -21,6 +21,7 @@ enum class ExitCode {
   Unsupported = 5,
   OutOfMemory = 6,
   Internal = 7,
+  Device = 8,
 };
 
 struct Failure {

@@ -14,6 +14,7 @@ enum class ErrorCode {
   InvalidArgument,  // an input, an output buffer or an option is wrong
   OutOfMemory,
   Cancelled,  // by Context::cancel
+  Device,     // a GPU or its libraries are absent, or have failed
 };
 
 // The one exception that Kaon throws. Sessions and contexts stay usable after it.

@@ -29,8 +29,11 @@ using Logger = std::function<void(LogLevel, std::string_view)>;
 using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;
 
 class CustomOperator;
+struct Placement;
+struct VulkanDevice;
 
 struct SessionOptions {
+  // "cpu", "cuda" or "vulkan", a GPU by number as in "cuda:1", or "auto" for a GPU if there is one.
   std::string device = "cpu";
   // The most threads that one call may use.
   int threads = 1;
@@ -51,6 +54,12 @@ struct SessionOptions {
   LogLevel log_level = LogLevel::Info;
   // The host's own operators. They come before Kaon's, and before the model's functions.
   std::vector<std::shared_ptr<const CustomOperator>> custom_operators{};
+  // Off refuses a model of which a GPU would leave any operation to the CPU.
+  bool cpu_fallback = true;
+  // Where compiled GPU kernels are kept; empty for nowhere. Unset takes KAON_CACHE_DIR, or ~/.cache/kaon.
+  std::optional<std::filesystem::path> kernel_cache{};
+  // With the device "vulkan", the host's own device and queue.
+  std::shared_ptr<const VulkanDevice> vulkan{};
 };
 
 // An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.
@@ -115,6 +124,8 @@ class KAON_API Session {
   std::string_view isa() const;
   // The coarsest type that the model computes in: float32, a 16-bit float, or int8 if it is quantised.
   DataType lowest_precision() const;
+  // The device, and what runs on it. See kaon/device.h.
+  const Placement& placement() const;
 
   // Runs on a context borrowed from the session, and returns the outputs in the model's order.
   std::vector<Tensor> run(std::span<const Input> inputs) const;
@@ -130,6 +141,7 @@ class KAON_API Session {
 
  private:
   friend class Context;
+  friend class Lane;
   class Impl;
   std::shared_ptr<const Impl> impl_;
 };
