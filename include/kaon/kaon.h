@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kaon/context.h"
+#include "kaon/custom_operator.h"
 #include "kaon/error.h"
 #include "kaon/session.h"
 #include "kaon/tensor.h"

@@ -2,8 +2,8 @@
 
 namespace kaon::cpu {
 
-Body::Run::Run(const Body& body)
-    : body_(body), execution_(body.executable_), inputs_(body.executable_.plan.inputs.size()) {
+Body::Run::Run(const Body& body, const Threads& threads)
+    : body_(body), execution_(body.executable_, threads), inputs_(body.executable_.plan.inputs.size()) {
   for (const TensorView& input : inputs_) addresses_.push_back(&input);
 }
 

@@ -13,7 +13,7 @@ class Body {
  public:
   class Run {
    public:
-    explicit Run(const Body& body);
+    Run(const Body& body, const Threads& threads);
 
     // Takes the outer sizes, and the captured values, which start at operand `first_capture` of the step.
     void enter(const plan::Step& step, const Block& block, std::size_t first_capture);
@@ -41,11 +41,11 @@ class Body {
   Executable executable_;
 };
 
-// This context's state for a step that has results of its own. `routine` makes it on first use.
+// This context's state for a step that has results of its own. It is made on first use.
 template <class State, class Owner>
 State& state_of(const plan::Step& step, const Block& block, const Owner& routine) {
   std::unique_ptr<StepState>& state = block.frame.states[step.result_spaces.front()];
-  if (!state) state = std::make_unique<State>(routine);
+  if (!state) state = std::make_unique<State>(routine, *block.frame.threads);
   return static_cast<State&>(*state);
 }
 

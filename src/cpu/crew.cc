@@ -14,6 +14,7 @@ Crew::Crew(const Executable& executable, Frame& frame, Threads threads)
     : frame_(frame),
       threads_(std::move(threads)),
       turns_(threads_.count > 1 ? executable.max_group_size : 0) {
+  frame.threads = &threads_;
   for (int i = 0; i < threads_.count; ++i) workers_.emplace_back(executable, frame);
 }
 

@@ -22,7 +22,8 @@ class IfRoutine final : public Routine {
 
  private:
   struct State final : StepState {
-    explicit State(const IfRoutine& routine) : if_true(routine.if_true_), if_false(routine.if_false_) {}
+    State(const IfRoutine& routine, const Threads& threads)
+        : if_true(routine.if_true_, threads), if_false(routine.if_false_, threads) {}
     std::size_t scratch_bytes() const override { return if_true.scratch_bytes() + if_false.scratch_bytes(); }
 
     Body::Run if_true;

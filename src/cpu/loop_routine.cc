@@ -97,7 +97,7 @@ class LoopRoutine final : public Routine {
 
  private:
   struct State final : StepState, OutputAllocator {
-    explicit State(const LoopRoutine& routine) : body(routine.body_) {
+    State(const LoopRoutine& routine, const Threads& threads) : body(routine.body_, threads) {
       for (const bool appends : routine.op_.appends) tallies.emplace_back(appends);
     }
 

@@ -17,6 +17,7 @@ namespace kaon::cpu {
 using plan::Register;
 
 class WeightStore;
+struct Threads;
 
 // What a step keeps from one run of a context to the next.
 class StepState {
@@ -31,6 +32,7 @@ struct Frame {
   std::vector<std::byte*> spaces;
   std::vector<GrowingBuffer> memory;               // by space, for those that the run owns
   std::vector<std::unique_ptr<StepState>> states;  // by the space of the step's first result
+  const Threads* threads = nullptr;
   const std::atomic<bool>* cancelled = nullptr;
 
   bool is_cancelled() const { return cancelled != nullptr && cancelled->load(std::memory_order_relaxed); }

@@ -78,6 +78,7 @@ std::vector<op::Host::Signature>& results_in(Op& op) {
 }
 
 bool is_weights(const Op& op, std::size_t input) {
+  if (std::holds_alternative<op::Recurrent>(op)) return input == 1 || input == 2;
   if (std::holds_alternative<op::Conv>(op)) return input == 1 || input == 2;
   return std::holds_alternative<op::Dense>(op) && (input == 1 || input == 2);
 }

@@ -26,7 +26,7 @@ class Survey {
       const Catalog::Meaning meaning = catalog_.resolve(node, within);
       if (meaning.function != nullptr) {
         count += visit_function(*meaning.function, nesting);
-      } else if (meaning.entry == nullptr) {
+      } else if (meaning.entry == nullptr && !meaning.custom) {
         missing_.insert(name_of_missing(node, meaning.version));
       }
       check_expansion(count, nesting);
@@ -77,7 +77,15 @@ void check_expansion(std::int64_t nodes, int nesting) {
   }
 }
 
-Catalog::Catalog(const proto::Model& model) : model_(model) {
+Catalog::Catalog(const proto::Model& model,
+                 std::span<const std::shared_ptr<const CustomOperator>> custom_operators)
+    : model_(model) {
+  for (const std::shared_ptr<const CustomOperator>& custom : custom_operators) {
+    if (!custom) invalid_argument("a custom operator is null");
+    if (!custom_.try_emplace({custom->domain(), custom->name()}, custom).second) {
+      invalid_argument("the custom operator '", custom->name(), "' is given twice");
+    }
+  }
   const auto import = [&](const proto::Function* within, std::span<const proto::Opset> opsets) {
     for (const proto::Opset& opset : opsets) {
       int& version = versions_[{within, opset.domain}];
@@ -99,6 +107,10 @@ int Catalog::version_of(std::string_view domain, const proto::Function* within) 
 Catalog::Meaning Catalog::resolve(const proto::Node& node, const proto::Function* within) const {
   Meaning meaning;
   meaning.version = version_of(node.domain, within);
+  if (const auto custom = custom_.find({node.domain, node.op_type}); custom != custom_.end()) {
+    meaning.custom = custom->second;
+    return meaning;
+  }
   meaning.entry = find_operator(node.domain, node.op_type, meaning.version);
   if (meaning.entry != nullptr) return meaning;
   const auto found = functions_.find({node.domain, node.op_type, node.overload});

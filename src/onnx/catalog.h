@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <span>
 #include <string_view>
 #include <tuple>
 
+#include "kaon/custom_operator.h"
 #include "onnx/operators.h"
 #include "onnx/proto.h"
 
@@ -17,17 +20,19 @@ inline constexpr int kMaxExpandedNesting = 128;
 // Throws if a limit is passed.
 void check_expansion(std::int64_t nodes, int nesting);
 
-// Tells what a model's nodes refer to: an entry of the operator table, or one of the model's functions.
+// Tells what a model's nodes refer to: a custom operator, an entry of the operator table, or one of the
+// model's functions.
 class Catalog {
  public:
-  // At most one of the two is set.
+  // At most one of the three is set.
   struct Meaning {
+    std::shared_ptr<const CustomOperator> custom;
     const Operator* entry = nullptr;
     const proto::Function* function = nullptr;
     int version = 0;  // of the node's domain
   };
 
-  explicit Catalog(const proto::Model& model);
+  Catalog(const proto::Model& model, std::span<const std::shared_ptr<const CustomOperator>> custom_operators);
 
   // `within` is the function that holds the node, or null.
   Meaning resolve(const proto::Node& node, const proto::Function* within) const;
@@ -41,6 +46,7 @@ class Catalog {
   using FunctionKey = std::tuple<std::string_view, std::string_view, std::string_view>;
 
   const proto::Model& model_;
+  std::map<std::pair<std::string_view, std::string_view>, std::shared_ptr<const CustomOperator>> custom_;
   std::map<FunctionKey, const proto::Function*> functions_;
   std::map<std::pair<const proto::Function*, std::string_view>, int> versions_;
 };

@@ -26,33 +26,54 @@ Metadata metadata_of(const proto::Model& model) {
   return metadata;
 }
 
-TensorInfo describe_input(const proto::ValueInfo& input) {
-  if (input.type.kind == proto::Type::Kind::Unknown) invalid_model("it has no type");
-  if (input.type.kind != proto::Type::Kind::Tensor) unsupported("only tensors are supported as inputs");
-  TensorInfo info{std::string(input.name), to_data_type(input.type.element_type), {}};
-  if (!input.type.shape) unsupported("the model must declare how many axes it has");
-  for (const proto::Axis& axis : *input.type.shape) info.shape.push_back({axis.size, std::string(axis.name)});
+TensorInfo describe(const proto::ValueInfo& declared, std::string_view role) {
+  if (declared.type.kind != proto::Type::Kind::Tensor) unsupported("only tensors are supported as ", role);
+  TensorInfo info{std::string(declared.name), to_data_type(declared.type.element_type), {}};
+  for (const proto::Axis& axis : declared.type.shape.value_or(std::vector<proto::Axis>())) {
+    info.shape.push_back({axis.size, std::string(axis.name)});
+  }
   return info;
 }
 
-// An input that has an initializer is a constant.
-std::vector<TensorInfo> declare_inputs(const proto::Graph& graph, Scope& scope) {
+// An input that has an initializer is a constant. Returns the names of the others.
+proto::Names describe_inputs(const proto::Graph& graph, ImportedModel& model) {
   std::unordered_set<std::string_view> constants;
   for (const auto& tensor : graph.initializers) constants.insert(tensor.name);
   for (const auto& tensor : graph.sparse_initializers) constants.insert(tensor.values.name);
 
-  std::vector<TensorInfo> inputs;
-  std::vector<std::pair<std::string_view, graph::Value>> parameters;
+  proto::Names names;
   for (const proto::ValueInfo& input : graph.inputs) {
     if (constants.contains(input.name)) continue;
-    inputs.push_back(in_context([&] { return describe_input(input); }, "input '", input.name, "'"));
-    std::vector<std::optional<std::int64_t>> sizes;
-    for (const Axis& axis : inputs.back().shape) sizes.push_back(axis.size);
-    parameters.emplace_back(input.name,
-                            scope.builder().parameter(inputs.back().name, inputs.back().type, sizes));
+    if (input.type.kind == proto::Type::Kind::Unknown)
+      invalid_model("input '", input.name, "': it has no type");
+    if (!input.type.shape) model.unranked_inputs.push_back(names.size());
+    model.inputs.push_back(in_context([&] { return describe(input, "inputs"); }, "input '", input.name, "'"));
+    names.push_back(input.name);
   }
-  for (const auto& [name, value] : parameters) scope.define(name, hold(scope.builder(), value));
-  return inputs;
+  return names;
+}
+
+void declare_inputs(const proto::Names& names, const std::vector<TensorInfo>& inputs, Scope& scope) {
+  graph::Values parameters;
+  for (const TensorInfo& input : inputs) {
+    std::vector<std::optional<std::int64_t>> sizes;
+    for (const Axis& axis : input.shape) sizes.push_back(axis.size);
+    parameters.push_back(scope.builder().parameter(input.name, input.type, sizes));
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) scope.define(names[i], hold(scope.builder(), parameters[i]));
+}
+
+ImportedModel as_question(ImportedModel model, const proto::Graph& source) {
+  model.is_question = true;
+  for (const proto::ValueInfo& output : source.outputs) {
+    if (output.type.kind == proto::Type::Kind::Unknown) {
+      unsupported("output '", output.name,
+                  "' must declare its type, since the model's structure depends on its inputs");
+    }
+    model.outputs.push_back(
+        in_context([&] { return describe(output, "outputs"); }, "output '", output.name, "'"));
+  }
+  return model;
 }
 
 AxisNames name_input_axes(const ImportedModel& model) {
@@ -87,14 +108,14 @@ std::vector<Axis> describe_output_shape(const graph::Dims& computed, const proto
 
 }  // namespace
 
-ImportedModel import_model(std::span<const std::byte> bytes, const std::filesystem::path& data_folder,
-                           const graph::Evaluator& evaluator, const Logger& logger) {
+ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions& options,
+                           const Answers& answers) {
   const auto warn = [&](const auto&... parts) {
-    if (logger) logger(LogLevel::Warning, text(parts...));
+    if (options.logger) options.logger(LogLevel::Warning, text(parts...));
   };
   const proto::Model source = proto::parse_model(bytes);
   if (source.graph.outputs.empty()) invalid_model("the model's graph has no outputs");
-  const Catalog catalog(source);
+  const Catalog catalog(source, options.custom_operators);
   catalog.check_model();
   if (const int version = catalog.version_of(kOnnx, nullptr); version > kLatestOpset) {
     warn("the model uses opset ", version, "; its operators are taken as in opset ", kLatestOpset);
@@ -102,18 +123,36 @@ ImportedModel import_model(std::span<const std::byte> bytes, const std::filesyst
 
   ImportedModel model;
   model.metadata = metadata_of(source);
-  graph::Builder builder(model.graph, evaluator);
-  Scope scope(builder);
-  model.inputs = declare_inputs(source.graph, scope);
-  Importer importer(catalog, data_folder);
-  const Operands results = importer.lower_graph(source.graph, scope);
+  const proto::Names input_names = describe_inputs(source.graph, model);
+  const bool needs_ranks = !model.unranked_inputs.empty();
+  if (needs_ranks && answers.empty()) return as_question(std::move(model), source.graph);
+  for (std::size_t i = 0; i < model.unranked_inputs.size(); ++i) {
+    model.inputs[model.unranked_inputs[i]].shape.resize(answers[0]->values<std::int64_t>()[i]);
+  }
+
+  graph::Builder builder(model.graph, options.evaluator);
+  Region region(builder, std::span(answers).subspan(needs_ranks ? 1 : 0));
+  Scope scope(region);
+  declare_inputs(input_names, model.inputs, scope);
+  Importer importer(catalog, options.data_folder);
+  Operands results;
+  try {
+    results = importer.lower_graph(source.graph, scope);
+  } catch (const Question& question) {
+    model.graph.outputs = {question.value};
+  }
   model.lowest_precision = importer.lowest_precision();
+  if (results.empty()) return as_question(std::move(model), source.graph);
 
   const AxisNames input_axes = name_input_axes(model);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const proto::ValueInfo& output = source.graph.outputs[i];
     const auto origin = std::make_shared<const std::string>(text("output '", output.name, "'"));
     builder.set_origin(origin);
+    if (std::holds_alternative<SequencePointer>(results[i]) ||
+        std::holds_alternative<OptionalPointer>(results[i])) {
+      unsupported(*origin, ": only tensors are supported as outputs");
+    }
     const auto [value, type] = in_context([&] { return as_tensor(results[i]); }, *origin);
     if (output.type.element_type != 0 && output.type.element_type != static_cast<int>(type)) {
       warn(*origin, " is ", type, ", which is not the type that the model declares");

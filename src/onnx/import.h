@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -17,10 +18,24 @@ struct ImportedModel {
   std::vector<TensorInfo> outputs;
   Metadata metadata;
   DataType lowest_precision = DataType::Float32;
+  // The model's structure depends on its inputs, and the graph's one output is the next answer that the
+  // import needs (see region.h). The outputs are described as the model declares them.
+  bool is_question = false;
+  // The inputs that declare no shape. The first answer is a vector of their ranks, and needs no graph.
+  std::vector<std::size_t> unranked_inputs;
 };
 
-// Nothing in the result refers to `bytes` or to a file. An empty `data_folder` allows no external data.
-ImportedModel import_model(std::span<const std::byte> bytes, const std::filesystem::path& data_folder,
-                           const graph::Evaluator& evaluator, const Logger& logger);
+using Answers = std::vector<graph::TensorPointer>;
+
+struct ImportOptions {
+  std::filesystem::path data_folder;  // an empty one allows no external data
+  graph::Evaluator evaluator;
+  Logger logger;
+  std::vector<std::shared_ptr<const CustomOperator>> custom_operators;
+};
+
+// Nothing in the result refers to `bytes` or to a file.
+ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions& options,
+                           const Answers& answers = {});
 
 }  // namespace kaon::onnx

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/type_traits.h"
+#include "onnx/custom_node.h"
 #include "onnx/error_context.h"
 #include "onnx/node_context.h"
 #include "onnx/node_order.h"
@@ -12,6 +13,18 @@
 
 namespace kaon::onnx {
 namespace {
+
+// An import goes on after an error in a branch.
+class Nested {
+ public:
+  explicit Nested(int& depth) : depth_(++depth) {}
+  ~Nested() { --depth_; }
+  Nested(const Nested&) = delete;
+  Nested& operator=(const Nested&) = delete;
+
+ private:
+  int& depth_;
+};
 
 template <class Source>
 Operand load_initializer(std::string_view name, const Source& source, ExternalData& external_data,
@@ -59,12 +72,11 @@ void Importer::lower_nodes(std::span<const proto::Node> nodes, Scope& scope) {
   // The catalog's own count cannot see graphs that are passed to functions.
   nodes_lowered_ += std::ssize(nodes);
   check_expansion(nodes_lowered_, nesting_);
-  ++nesting_;
+  const Nested nested(nesting_);
   for (const proto::Node* node : running_order(nodes)) {
     const auto origin = std::make_shared<const std::string>(describe(*node));
     in_context([&] { lower_node(*node, origin, scope); }, *origin);
   }
-  --nesting_;
 }
 
 void Importer::lower_node(const proto::Node& node, const graph::Origin& origin, Scope& scope) {
@@ -74,10 +86,13 @@ void Importer::lower_node(const proto::Node& node, const graph::Origin& origin, 
   for (const std::string_view name : node.inputs) inputs.push_back(scope.find(name));
 
   const Catalog::Meaning meaning = catalog_.resolve(node, scope.function());
-  Operands outputs =
-      meaning.function != nullptr
-          ? call({meaning.function, &node, &scope}, std::move(inputs))
-          : NodeContext(*this, scope, node, origin, meaning.version, std::move(inputs)).lower(*meaning.entry);
+  Operands outputs;
+  if (meaning.function != nullptr) {
+    outputs = call({meaning.function, &node, &scope}, std::move(inputs));
+  } else {
+    NodeContext context(*this, scope, node, origin, meaning.version, std::move(inputs));
+    outputs = meaning.custom ? lower_custom(meaning.custom, node, context) : context.lower(*meaning.entry);
+  }
 
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (const auto* tensor = std::get_if<TypedValue>(&outputs[i]); tensor && is_half(tensor->type)) {
@@ -94,7 +109,7 @@ Operands Importer::call(const Scope::Call& call, Operands arguments) {
                   " outputs, but the call has ", arguments.size(), " and ", call.node->outputs.size());
   }
   arguments.resize(function.inputs.size());
-  Scope body(call.caller->builder(), call);
+  Scope body(call.caller->region(), call);
   for (std::size_t i = 0; i < arguments.size(); ++i) body.define(function.inputs[i], std::move(arguments[i]));
   lower_nodes(function.nodes, body);
   Operands outputs;

@@ -28,14 +28,10 @@ const T& only(const std::vector<T>& values, std::string_view name) {
   return values[0];
 }
 
-// The elements of a tensor that is known from sizes alone, without running a kernel.
-std::optional<Tensor> constant_sizes(graph::Builder& builder, Value x) {
-  const std::optional<Dims> elements = builder.known_elements(x);
-  if (!elements || !std::ranges::all_of(*elements, &graph::Dim::is_constant)) return std::nullopt;
-  Tensor tensor(DataType::Int64, {std::ssize(*elements)});
-  std::ranges::transform(*elements, tensor.mutable_values<std::int64_t>().begin(),
-                         &graph::Dim::constant_term);
-  return tensor;
+graph::TensorPointer data_of(Region& region, Value x, std::string_view role) {
+  graph::TensorPointer data = region.ask(x);
+  if (!data) unsupported(role, " must not be computed inside a loop");
+  return data;
 }
 
 }  // namespace
@@ -63,6 +59,8 @@ Operands NodeContext::lower(const Operator& entry) {
 
 graph::Builder& NodeContext::builder() const { return scope_.builder(); }
 
+Region& NodeContext::region() const { return scope_.region(); }
+
 bool NodeContext::has_input(std::size_t index) const {
   return index < inputs_.size() && !std::holds_alternative<Absent>(inputs_[index]);
 }
@@ -87,10 +85,9 @@ graph::Values NodeContext::inputs() const {
 Dims NodeContext::sizes_input(std::size_t index, graph::Interval range) const {
   const Value value = input(index);
   if (!is_integer(value->type)) invalid_model("input ", index, " is ", value->type, ", expected integers");
-  if (!builder().simplify(value->element_count()).is_constant()) {
-    unsupported("the length of input ", index, " must be known when the model is loaded");
-  }
-  return builder().read_elements(value, range);
+  if (builder().simplify(value->element_count()).is_constant()) return builder().read_elements(value, range);
+  const std::int64_t count = structural_size(value->element_count(), text("the length of input ", index));
+  return builder().read_elements(builder().reshape(value, {count}), range);
 }
 
 Dims NodeContext::sizes(std::string_view attribute, std::size_t index, graph::Interval range) const {
@@ -109,12 +106,14 @@ graph::TensorPointer NodeContext::structural_input(std::size_t index, DataType t
   graph::Builder& b = builder();
   Value value = input(index);
   if (b.same(value->element_count(), 0)) return std::make_shared<const Tensor>(type, Shape{0});
-  if (!value->is_constant) {
-    std::optional<Tensor> sizes = constant_sizes(b, value);
-    if (!sizes) unsupported(role, " must be known when the model is loaded");
-    value = b.reshape(b.constant(std::move(*sizes)), b.shape_of(value));
-  }
+  if (!value->is_constant) value = b.constant(data_of(region(), value, role));
   return b.evaluate(b.cast(value, type));
+}
+
+std::int64_t NodeContext::structural_size(const graph::Dim& size, std::string_view role) const {
+  const std::int64_t value = data_of(region(), builder().size(size), role)->values<std::int64_t>()[0];
+  builder().require_equal(size, value, role);
+  return value;
 }
 
 double NodeContext::structural_number(std::size_t index, std::string_view role) const {
@@ -136,14 +135,19 @@ bool NodeContext::has_attribute(std::string_view name) const {
   return scope_.find_attribute(node_, name).attribute != nullptr;
 }
 
-const proto::Attribute& NodeContext::attribute(std::string_view name, Kind kind) const {
+const proto::Attribute& NodeContext::attribute(std::string_view name) const {
   const proto::Attribute* found = scope_.find_attribute(node_, name).attribute;
   if (found == nullptr) invalid_model("the attribute '", name, "' is missing");
-  if (found->kind != kind && found->kind != Kind::Unknown) {
-    invalid_model("the attribute '", name, "' has type ", describe(found->kind), ", expected ",
+  return *found;
+}
+
+const proto::Attribute& NodeContext::attribute(std::string_view name, Kind kind) const {
+  const proto::Attribute& found = attribute(name);
+  if (found.kind != kind && found.kind != Kind::Unknown) {
+    invalid_model("the attribute '", name, "' has type ", describe(found.kind), ", expected ",
                   describe(kind));
   }
-  return *found;
+  return found;
 }
 
 std::int64_t NodeContext::int_attribute(std::string_view name, std::optional<std::int64_t> fallback) const {
@@ -202,16 +206,20 @@ Tensor NodeContext::tensor_attribute(std::string_view name) const {
   return load_tensor(only(attribute(name, Kind::Tensor).tensors, name), importer_.external_data());
 }
 
-Operands NodeContext::inline_graph(std::string_view name, Operands arguments) const {
-  const proto::Graph& graph = only(attribute(name, Kind::Graph).graphs, name);
+const proto::Graph& NodeContext::graph_attribute(std::string_view name) const {
+  return only(attribute(name, Kind::Graph).graphs, name);
+}
+
+Operands NodeContext::lower_subgraph(std::string_view name, Region& region, Operands arguments) const {
+  const proto::Graph& graph = graph_attribute(name);
   if (arguments.size() > graph.inputs.size()) {
     invalid_model(name, " has ", graph.inputs.size(), " inputs, expected ", arguments.size());
   }
-  Scope inner(builder(), scope_.find_attribute(node_, name).scope);
+  Scope inner(region, scope_.find_attribute(node_, name).scope);
   for (std::size_t i = 0; i < arguments.size(); ++i)
     inner.define(graph.inputs[i].name, std::move(arguments[i]));
   Operands results = in_context([&] { return importer_.lower_graph(graph, inner); }, name);
-  builder().set_origin(origin_);
+  region.builder().set_origin(origin_);
   return results;
 }
 
@@ -232,6 +240,14 @@ void NodeContext::set_output(std::size_t index, Value value) {
 
 void NodeContext::set_output(std::size_t index, Operand operand) {
   if (index < outputs_.size()) outputs_[index] = std::move(operand);
+}
+
+void NodeContext::set_outputs(Operands operands) {
+  if (operands.size() < outputs_.size()) {
+    invalid_model("the node has ", outputs_.size(), " outputs, expected ", operands.size());
+  }
+  operands.resize(outputs_.size());
+  outputs_ = std::move(operands);
 }
 
 void NodeContext::set_output(std::size_t index, Value value, DataType type) {

@@ -20,6 +20,7 @@
 namespace kaon::onnx {
 
 class Importer;
+class Region;
 class Scope;
 struct Operator;
 
@@ -33,6 +34,7 @@ class NodeContext {
   Operands lower(const Operator& entry);
 
   graph::Builder& builder() const;
+  Region& region() const;
   std::string_view op_type() const { return node_.op_type; }
   // The opset version of the node's domain.
   int version() const { return version_; }
@@ -55,15 +57,19 @@ class NodeContext {
                     graph::Interval range = {INT64_MIN, INT64_MAX}) const;
 
   // The data of an input that decides the graph's structure, such as a list of axes, converted to `type`.
-  // Every such input is fetched here. `role` names it in the error if it is not known at load: "the axes".
+  // Every such input is fetched here. If it is not known at load, the model is compiled for each value that
+  // its runs give (see region.h). `role` names it in the error if a loop computes it: "the axes".
   graph::TensorPointer structural_input(std::size_t index, DataType type, std::string_view role) const;
   // The same for one number.
   double structural_number(std::size_t index, std::string_view role) const;
+  // The same for a size, which a run then checks.
+  std::int64_t structural_size(const graph::Dim& size, std::string_view role) const;
   // The same for an optional list of integers, which older opsets give as an attribute.
   std::optional<Ints> structural_ints(std::string_view attribute, std::size_t index) const;
 
   // Attributes. One without a fallback is required.
   bool has_attribute(std::string_view name) const;
+  const proto::Attribute& attribute(std::string_view name) const;
   const proto::Attribute& attribute(std::string_view name, proto::Attribute::Kind kind) const;
   std::int64_t int_attribute(std::string_view name, std::optional<std::int64_t> fallback = {}) const;
   float float_attribute(std::string_view name, std::optional<float> fallback = {}) const;
@@ -81,9 +87,10 @@ class NodeContext {
   std::span<const std::string_view> strings_attribute(std::string_view name) const;
   // Dense or sparse.
   Tensor tensor_attribute(std::string_view name) const;
+  const proto::Graph& graph_attribute(std::string_view name) const;
 
-  // Lowers a subgraph in place, and returns its outputs.
-  Operands inline_graph(std::string_view name, Operands arguments) const;
+  // Lowers a subgraph into `region`, which is the node's own or lies inside it, and returns its outputs.
+  Operands lower_subgraph(std::string_view name, Region& region, Operands arguments) const;
 
   // Outputs. One that is not set is unsupported. Setting one that the node lacks does nothing.
   std::size_t output_count() const { return outputs_.size(); }
@@ -91,6 +98,8 @@ class NodeContext {
   // A float32 value takes the type of the first floating-point input, if that is a 16-bit float.
   void set_output(std::size_t index, graph::Value value);
   void set_output(std::size_t index, Operand operand);
+  // Throws if the node has more outputs than these.
+  void set_outputs(Operands operands);
   // Converts the value to `type` as Cast does.
   void set_output(std::size_t index, graph::Value value, DataType type);
 

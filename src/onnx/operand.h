@@ -1,6 +1,7 @@
 // What a name in an ONNX graph stands for while the graph is lowered.
 #pragma once
 
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -23,7 +24,13 @@ struct Unavailable {
   Error reason;
 };
 
-using Operand = std::variant<Absent, TypedValue, Unavailable>;
+// See sequence.h.
+struct Sequence;
+struct Optional;
+using SequencePointer = std::shared_ptr<const Sequence>;
+using OptionalPointer = std::shared_ptr<const Optional>;
+
+using Operand = std::variant<Absent, TypedValue, SequencePointer, OptionalPointer, Unavailable>;
 using Operands = std::vector<Operand>;
 
 // Takes in a value of any type.

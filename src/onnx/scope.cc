@@ -22,7 +22,9 @@ void Scope::define(std::string_view name, Operand operand) {
 Operand Scope::find(std::string_view name) const {
   if (name.empty()) return Absent{};
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
-    if (const auto found = scope->operands_.find(name); found != scope->operands_.end()) return found->second;
+    if (const auto found = scope->operands_.find(name); found != scope->operands_.end()) {
+      return region_.capture(found->second, scope->region_);
+    }
   }
   invalid_model("'", name, "' is not defined: it is no input, no initializer and no node's output");
 }

@@ -7,6 +7,7 @@
 #include "graph/builder.h"
 #include "onnx/operand.h"
 #include "onnx/proto.h"
+#include "onnx/region.h"
 
 namespace kaon::onnx {
 
@@ -27,26 +28,27 @@ class Scope {
   };
 
   // The main graph, or a subgraph of `outer`.
-  explicit Scope(graph::Builder& builder, const Scope* outer = nullptr)
-      : builder_(builder), outer_(outer), call_(outer != nullptr ? outer->call_ : nullptr) {}
+  explicit Scope(Region& region, const Scope* outer = nullptr)
+      : region_(region), outer_(outer), call_(outer != nullptr ? outer->call_ : nullptr) {}
   // A function's body, which sees no outer names.
-  Scope(graph::Builder& builder, const Call& call) : builder_(builder), outer_(nullptr), call_(&call) {}
+  Scope(Region& region, const Call& call) : region_(region), outer_(nullptr), call_(&call) {}
 
-  graph::Builder& builder() const { return builder_; }
+  Region& region() const { return region_; }
+  graph::Builder& builder() const { return region_.builder(); }
   // The function that the scope lies in, or null.
   const proto::Function* function() const { return call_ != nullptr ? call_->function : nullptr; }
 
   bool defines(std::string_view name) const { return operands_.contains(name); }
   // Throws if this scope has the name already.
   void define(std::string_view name, Operand operand);
-  // The empty name is Absent. Throws on an undefined one.
+  // The empty name is Absent. Throws on an undefined one. An outer region's operand is captured.
   Operand find(std::string_view name) const;
 
   // Follows references to a caller's attributes. The result's attribute is null if it is not set.
   BoundAttribute find_attribute(const proto::Node& node, std::string_view name) const;
 
  private:
-  graph::Builder& builder_;
+  Region& region_;
   const Scope* outer_;
   const Call* call_;
   std::unordered_map<std::string_view, Operand> operands_;

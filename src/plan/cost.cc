@@ -29,6 +29,7 @@ double multiply_adds_per_row(const Step& step, const std::int64_t* registers) {
   const std::vector<std::int64_t>& shape = step.weights[0].shape;
   double weights = 1;
   for (const std::int64_t size : shape) weights *= static_cast<double>(size);
+  if (is_any<op::Recurrent>(step)) return weights * static_cast<double>(registers[step.operands[0].shape[0]]);
   // Each result takes one column of the weights.
   return weights / std::max(1.0, static_cast<double>(shape.back())) *
          core_size(step.operands.back(), registers);

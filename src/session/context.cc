@@ -79,6 +79,9 @@ std::span<const TensorView> Context::run(std::span<const Input> inputs) {
   return impl_->outputs.views();
 }
 
+void Context::cancel() noexcept { impl_->runner.set_cancelled(true); }
+void Context::resume() noexcept { impl_->runner.set_cancelled(false); }
+
 std::size_t Context::scratch_bytes() const { return impl_->runner.scratch_bytes(); }
 
 }  // namespace kaon

@@ -39,19 +39,47 @@ Logger logger_of(const SessionOptions& options) {
   };
 }
 
-// `import(evaluator)` frees the file's bytes before weights are packed, so they are never held three times.
-template <class Import>
-Model load(const SessionOptions& options, const Import& import) {
+Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOptions import_options,
+                                   const Model& model, SessionOptions options) {
+  import_options.logger = nullptr;  // it has had the warnings
+  if (!import_options.data_folder.empty()) import_options.data_folder = absolute(import_options.data_folder);
+  return [bytes = std::move(bytes), import_options = std::move(import_options), options = std::move(options),
+          isa = model.isa, declared = model.outputs](const onnx::Answers& answers) {
+    const FloatControl float_control;
+    onnx::ImportedModel imported = onnx::import_model(bytes, import_options, answers);
+    for (std::size_t i = 0; i < declared.size(); ++i) {
+      if (imported.outputs[i].type == declared[i].type) continue;
+      invalid_model("output '", declared[i].name, "' is ", imported.outputs[i].type,
+                    ", but the model declares ", declared[i].type);
+    }
+    return Variant{compile(std::move(imported.graph), isa, options), imported.is_question};
+  };
+}
+
+// What `read` returns is freed before weights are packed, so they are never held three times.
+template <class Read>
+Model load(const SessionOptions& options, const std::filesystem::path& folder, const Read& read) {
   const kernels::Isa isa = check_options(options);
   const FloatControl float_control;
   try {
-    onnx::ImportedModel imported = import(make_evaluator(isa));
-    Model model{std::move(imported.inputs),
-                std::move(imported.outputs),
-                std::move(imported.metadata),
-                imported.lowest_precision,
-                isa,
-                compile(std::move(imported.graph), isa, options)};
+    const onnx::ImportOptions import_options{folder, make_evaluator(isa), logger_of(options),
+                                             options.custom_operators};
+    std::vector<std::byte> kept;
+    onnx::ImportedModel imported = [&] {
+      const auto bytes = read();
+      onnx::ImportedModel first = onnx::import_model(bytes, import_options);
+      if (first.is_question) kept.assign(bytes.begin(), bytes.end());
+      return first;
+    }();
+    Model model{std::move(imported.inputs), std::move(imported.outputs), std::move(imported.metadata),
+                imported.lowest_precision, isa};
+    if (imported.is_question) {
+      model.variants =
+          std::make_unique<const Variants>(std::move(imported.unranked_inputs),
+                                           variant_compiler(std::move(kept), import_options, model, options));
+    } else {
+      model.executable = compile(std::move(imported.graph), isa, options);
+    }
     model.threads = threads_of(options);
     logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ", name_of(isa)));
     return model;
@@ -65,15 +93,11 @@ Model load(const SessionOptions& options, const Import& import) {
 Model load_model(const std::filesystem::path& path, const SessionOptions& options) {
   std::filesystem::path folder = options.external_data_folder;
   if (folder.empty()) folder = path.has_parent_path() ? path.parent_path() : ".";
-  return load(options, [&](const graph::Evaluator& evaluator) {
-    return onnx::import_model(read_file(path), folder, evaluator, logger_of(options));
-  });
+  return load(options, folder, [&] { return read_file(path); });
 }
 
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options) {
-  return load(options, [&](const graph::Evaluator& evaluator) {
-    return onnx::import_model(bytes, options.external_data_folder, evaluator, logger_of(options));
-  });
+  return load(options, options.external_data_folder, [&] { return bytes; });
 }
 
 }  // namespace kaon

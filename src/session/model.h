@@ -7,6 +7,7 @@
 #include "cpu/crew.h"
 #include "cpu/executable.h"
 #include "kaon/session.h"
+#include "session/variants.h"
 
 namespace kaon {
 
@@ -17,7 +18,9 @@ struct Model {
   Metadata metadata;
   DataType lowest_precision;
   kernels::Isa isa;
-  std::unique_ptr<const cpu::Executable> executable;
+  // One of these two is null.
+  std::unique_ptr<const cpu::Executable> executable{};
+  std::unique_ptr<const Variants> variants{};
   cpu::Threads threads{};
 };
 

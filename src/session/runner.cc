@@ -19,13 +19,23 @@ std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) 
 
 }  // namespace
 
-Runner::Runner(const Model& model)
-    : model_(model), execution_(*model.executable, model.threads), ordered_(model.inputs.size()) {}
+Runner::Runner(const Model& model) : model_(model), ordered_(model.inputs.size()) {
+  if (model.variants) {
+    variants_ = std::make_unique<VariantExecution>(*model.variants, model.threads, &cancelled_);
+  } else {
+    execution_ = std::make_unique<cpu::Execution>(*model.executable, model.threads);
+    execution_->cancel_on(&cancelled_);
+  }
+}
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   put_in_order(inputs);
   try {
-    execution_.run(ordered_, outputs);
+    if (execution_) {
+      execution_->run(ordered_, outputs);
+    } else {
+      variants_->run(ordered_, outputs);
+    }
   } catch (const std::bad_alloc&) {
     fail(ErrorCode::OutOfMemory, "out of memory");
   }

@@ -68,7 +68,7 @@ Value flex_attention(NodeContext& node, Builder& b) {
   const DataType type = node.type_attribute("softmax_precision", queries->type);
   const auto modified = [&](std::string_view graph, Value x) {
     if (!node.has_attribute(graph)) return x;
-    const Operands results = node.inline_graph(graph, {TypedValue{x, type}});
+    const Operands results = node.lower_subgraph(graph, node.region(), {TypedValue{x, type}});
     if (results.size() != 1) invalid_model(graph, " has ", results.size(), " outputs, expected 1");
     require_shape(b, as_tensor(results[0]).value, x->shape, graph);
     return as_tensor(results[0]).value;

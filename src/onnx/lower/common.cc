@@ -43,6 +43,12 @@ Dim size_of_axis(Builder& b, Value x, int axis) { return b.simplify(x->shape[axi
 
 Value as_scalar(Builder& b, Value x) { return b.reshape(x, {}); }
 
+Value as_condition(Builder& b, Value x) {
+  if (x->type != DataType::Bool) invalid_model("the condition is ", x->type, ", expected bool");
+  b.require_equal(x->element_count(), 1, "the number of elements in the condition");
+  return as_scalar(b, x);
+}
+
 Value flattened(Builder& b, Value x) { return b.reshape(x, {graph::product(b.shape_of(x))}); }
 
 Value as_matrix(Builder& b, Value x, int axis) {

@@ -38,6 +38,8 @@ Dim only_size(const Dims& sizes, std::string_view subject);
 Dim size_of_axis(Builder& b, Value x, int axis);
 // A tensor of one element, with rank 0.
 Value as_scalar(Builder& b, Value x);
+// The same for a bool.
+Value as_condition(Builder& b, Value x);
 Value flattened(Builder& b, Value x);
 // As a matrix whose rows are the axes before `axis`.
 Value as_matrix(Builder& b, Value x, int axis);

@@ -32,7 +32,11 @@
   X(attention_family)             \
   X(linear_attention_family)      \
   X(transformer_family)           \
-  X(control_flow_family)
+  X(recurrent_family)             \
+  X(branch_family)                \
+  X(loop_family)                  \
+  X(sequence_family)              \
+  X(optional_family)
 // clang-format on
 
 namespace kaon::onnx {

@@ -1,0 +1,72 @@
+#include "onnx/region.h"
+
+#include <algorithm>
+
+#include "graph/elements.h"
+#include "onnx/sequence.h"
+
+namespace kaon::onnx {
+namespace {
+
+using graph::Value;
+
+// A known list goes in packed as well, or a loop that picks from it would pack it in every iteration.
+Sequence captured_sequence(Sequence sequence, graph::BodyBuilder& body, graph::Builder& outer) {
+  if (sequence.can_pack()) sequence.packed = sequence.pack(outer);
+  if (sequence.packed) {
+    sequence.packed->elements = body.capture(sequence.packed->elements);
+    sequence.packed->table = body.capture(sequence.packed->table);
+  }
+  if (sequence.items) {
+    for (Value& item : *sequence.items) item = body.capture(item);
+  }
+  return sequence;
+}
+
+Operand captured(const Operand& operand, graph::BodyBuilder& body, graph::Builder& outer) {
+  if (const auto* tensor = std::get_if<TypedValue>(&operand)) {
+    return TypedValue{body.capture(tensor->value), tensor->type};
+  }
+  if (const auto* sequence = std::get_if<SequencePointer>(&operand)) {
+    return as_operand(captured_sequence(**sequence, body, outer));
+  }
+  if (const auto* optional = std::get_if<OptionalPointer>(&operand)) {
+    return as_operand(
+        Optional{body.capture((*optional)->is_present), captured((*optional)->content, body, outer)});
+  }
+  return operand;
+}
+
+}  // namespace
+
+Operand Region::capture(const Operand& operand, const Region& home) {
+  if (&home == this) return operand;
+  return captured(outer_->capture(operand, home), body(), outer_->builder_);
+}
+
+graph::TensorPointer Region::known(Value x) const {
+  if (x->is_constant) return builder_.evaluate(x);
+  const std::optional<graph::Dims> elements = builder_.known_elements(x);
+  if (!elements || !std::ranges::all_of(*elements, &graph::Dim::is_constant)) return nullptr;
+  return std::make_shared<const Tensor>(graph::tensor_of(*elements, builder_.shape_of(x), x->type));
+}
+
+graph::TensorPointer Region::ask(Value x) {
+  if (graph::TensorPointer data = known(x)) return data;
+  if (outer_ != nullptr) {
+    const Value outer = body().outer_value(x);
+    graph::TensorPointer data = outer != nullptr ? outer_->ask(outer) : nullptr;
+    lacked_answer_ = lacked_answer_ || !data;
+    return data;
+  }
+  graph::TensorPointer& answer = answered_[x];
+  if (!answer) {
+    if (answers_.empty())
+      throw Question{x};  // NOLINT(hicpp-exception-baseclass): no Error, so none catches it
+    answer = answers_.front();
+    answers_ = answers_.subspan(1);
+  }
+  return answer;
+}
+
+}  // namespace kaon::onnx

@@ -1,0 +1,55 @@
+// Where nodes are being added: the model's graph, or the body of an If or a Loop.
+//
+// A lowering may need a value at load that only a run can give, such as axes that are an input of the model.
+// The import then stops with a Question. The session runs the graph so far to get the answer, and imports
+// again with it; so a model is compiled once for each list of answers that its inputs give.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+
+#include "graph/body_builder.h"
+#include "onnx/operand.h"
+
+namespace kaon::onnx {
+
+// Thrown past every lowering. The value belongs to the model's graph.
+struct Question {
+  graph::Value value;
+};
+
+class Region {
+ public:
+  // The model's graph, with the answers to its first questions.
+  Region(graph::Builder& builder, std::span<const graph::TensorPointer> answers)
+      : builder_(builder), answers_(answers) {}
+  // A new body inside `outer`.
+  explicit Region(Region* outer)
+      : outer_(outer), body_(std::in_place, outer->builder_), builder_(body_->builder()) {}
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+  graph::Builder& builder() const { return builder_; }
+  graph::BodyBuilder& body() { return body_.value(); }
+
+  // An operand of `home`, which is this region or one around it, for use here.
+  Operand capture(const Operand& operand, const Region& home);
+
+  // The data of `x` if it needs no question, and otherwise null.
+  graph::TensorPointer known(graph::Value x) const;
+  // The data of `x`, by a question if need be. Null if it is computed in a body, which no question can reach.
+  graph::TensorPointer ask(graph::Value x);
+  // Whether that has happened, to a value of this body.
+  bool lacked_answer() const { return lacked_answer_; }
+
+ private:
+  Region* outer_ = nullptr;
+  std::optional<graph::BodyBuilder> body_;
+  graph::Builder& builder_;
+  std::span<const graph::TensorPointer> answers_;  // not used yet
+  std::unordered_map<graph::Value, graph::TensorPointer> answered_;
+  bool lacked_answer_ = false;
+};
+
+}  // namespace kaon::onnx

@@ -1,0 +1,70 @@
+#include "session/variant_execution.h"
+
+#include <algorithm>
+
+namespace kaon {
+namespace {
+
+bool are_equal(const TensorView& a, const TensorView& b) {
+  const auto bytes_of = [](const TensorView& x) {
+    return std::span(static_cast<const std::byte*>(x.data()), x.byte_size());
+  };
+  return a.shape() == b.shape() && std::ranges::equal(bytes_of(a), bytes_of(b));
+}
+
+}  // namespace
+
+VariantExecution::VariantExecution(const Variants& variants, const cpu::Threads& threads,
+                                   const std::atomic<bool>* cancelled)
+    : variants_(variants),
+      threads_(threads),
+      cancelled_(cancelled),
+      ranks_(variants.unranked_inputs().size()) {}
+
+void VariantExecution::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {
+  if (leaves_ > Variants::kMostKept) {
+    first_.clear();
+    nodes_.clear();
+    leaves_ = 0;
+  }
+  Node* node = &first_node(inputs);
+  while (node->variant->is_question) {
+    node->execution.run(inputs, answer_);
+    node = &follow(node->next, node->answers, answer_.views()[0]);
+  }
+  node->execution.run(inputs, outputs);
+}
+
+VariantExecution::Node& VariantExecution::first_node(std::span<const TensorView* const> inputs) {
+  if (ranks_.empty()) return first_.empty() ? add_node(first_, {}) : *first_[0];
+  std::ranges::transform(variants_.unranked_inputs(), ranks_.begin(),
+                         [&](std::size_t input) { return inputs[input]->shape().rank(); });
+  return follow(first_, {}, TensorView(ranks_, {std::ssize(ranks_)}));
+}
+
+VariantExecution::Node& VariantExecution::follow(std::vector<Node*>& choices, const onnx::Answers& before,
+                                                 const TensorView& answer) {
+  for (Node* choice : choices) {
+    if (are_equal(*choice->answers.back(), answer)) return *choice;
+  }
+  onnx::Answers answers = before;
+  answers.push_back(std::make_shared<const Tensor>(answer));
+  return add_node(choices, std::move(answers));
+}
+
+VariantExecution::Node& VariantExecution::add_node(std::vector<Node*>& choices, onnx::Answers answers) {
+  std::shared_ptr<const Variant> variant = variants_.find(answers);
+  Node& node = *nodes_.emplace_back(std::make_unique<Node>(std::move(answers), std::move(variant), threads_));
+  node.execution.cancel_on(cancelled_);
+  leaves_ += choices.empty() ? 0 : 1;
+  choices.push_back(&node);
+  return node;
+}
+
+std::size_t VariantExecution::scratch_bytes() const {
+  std::size_t total = 0;
+  for (const std::unique_ptr<Node>& node : nodes_) total += node->execution.scratch_bytes();
+  return total;
+}
+
+}  // namespace kaon

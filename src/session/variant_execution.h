@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cpu/execution.h"
+#include "session/outputs.h"
+#include "session/variants.h"
+
+namespace kaon {
+
+// One thread's executions of a model's variants. A run answers question after question, and so walks down a
+// tree to the variant that fits its inputs. On a path that it has walked before it neither locks nor
+// allocates.
+class VariantExecution {
+ public:
+  VariantExecution(const Variants& variants, const cpu::Threads& threads, const std::atomic<bool>* cancelled);
+
+  void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
+  std::size_t scratch_bytes() const;
+
+ private:
+  struct Node {
+    Node(onnx::Answers given, std::shared_ptr<const Variant> found, const cpu::Threads& threads)
+        : answers(std::move(given)), variant(std::move(found)), execution(*variant->executable, threads) {}
+
+    onnx::Answers answers;
+    std::shared_ptr<const Variant> variant;
+    cpu::Execution execution;
+    std::vector<Node*> next;
+  };
+
+  Node& first_node(std::span<const TensorView* const> inputs);
+  Node& follow(std::vector<Node*>& choices, const onnx::Answers& before, const TensorView& answer);
+  Node& add_node(std::vector<Node*>& choices, onnx::Answers answers);
+
+  const Variants& variants_;
+  const cpu::Threads& threads_;
+  const std::atomic<bool>* cancelled_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::vector<Node*> first_;
+  std::size_t leaves_ = 0;
+  std::vector<std::int64_t> ranks_;
+  ReusedOutputs answer_{1};
+};
+
+}  // namespace kaon

@@ -1,0 +1,46 @@
+// A model whose structure depends on its inputs is compiled once for each list of answers to the importer's
+// questions (see onnx/region.h).
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cpu/executable.h"
+#include "onnx/import.h"
+
+namespace kaon {
+
+// The model itself, or the part of it that gives the next answer.
+struct Variant {
+  std::unique_ptr<const cpu::Executable> executable;
+  bool is_question;
+};
+
+// Shared by all threads.
+class Variants {
+ public:
+  // A session, or a context, that holds more than this forgets them all and starts again.
+  static constexpr std::size_t kMostKept = 64;
+
+  using Compile = std::function<Variant(const onnx::Answers&)>;
+
+  Variants(std::vector<std::size_t> unranked_inputs, Compile compile)
+      : unranked_inputs_(std::move(unranked_inputs)), compile_(std::move(compile)) {}
+
+  // If there are any, their ranks are the first answer.
+  const std::vector<std::size_t>& unranked_inputs() const { return unranked_inputs_; }
+  std::shared_ptr<const Variant> find(const onnx::Answers& answers) const;
+
+ private:
+  std::vector<std::size_t> unranked_inputs_;
+  Compile compile_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const Variant>> kept_;
+};
+
+}  // namespace kaon
