@@ -1,9 +1,9 @@
 #include "base/file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
-#include <new>
 #include <system_error>
 
 #include "base/fail.h"
@@ -22,25 +22,24 @@ struct Close {
 
 }  // namespace
 
-std::vector<std::byte> read_file(const std::filesystem::path& path) try {
+FileContent read_file(const std::filesystem::path& path) {
   const std::unique_ptr<std::FILE, Close> file(std::fopen(path.c_str(), "rbe"));
   if (!file) fail_to_read(path);
 
   // A pipe has no size, so read until the end. The spare byte lets one read find the end of a plain file.
   std::error_code unknown_size;
   const std::size_t expected = std::filesystem::file_size(path, unknown_size);
-  std::vector<std::byte> bytes(unknown_size ? 4096 : expected + 1);
-  std::size_t filled = 0;
-  while (true) {
-    filled += std::fread(bytes.data() + filled, 1, bytes.size() - filled, file.get());
-    if (filled < bytes.size()) break;
-    bytes.resize(2 * filled);
+  FileContent content;
+  for (std::size_t room = unknown_size ? 4096 : expected + 1;; room *= 2) {
+    GrowingBuffer larger;
+    std::byte* data = larger.reserve(room);
+    std::size_t filled = std::copy(content.bytes.begin(), content.bytes.end(), data) - data;
+    filled += std::fread(data + filled, 1, room - filled, file.get());
+    content = {std::move(larger), {data, filled}};
+    if (filled < room) break;
   }
   if (std::ferror(file.get()) != 0) fail_to_read(path);
-  bytes.resize(filled);
-  return bytes;
-} catch (const std::bad_alloc&) {
-  fail(ErrorCode::OutOfMemory, "not enough memory to read '", path.string(), "'");
+  return content;
 }
 
 }  // namespace kaon

@@ -2,11 +2,18 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <vector>
+#include <span>
+
+#include "base/memory.h"
 
 namespace kaon {
 
+struct FileContent {
+  GrowingBuffer memory;
+  std::span<const std::byte> bytes;
+};
+
 // Throws Io with the path and the system's reason.
-std::vector<std::byte> read_file(const std::filesystem::path& path);
+FileContent read_file(const std::filesystem::path& path);
 
 }  // namespace kaon

@@ -54,7 +54,7 @@ std::size_t count_elements(const Chunk& chunk, std::size_t element_size) {
 
 // Returns the end of what it wrote.
 char* decode(const Chunk& chunk, std::size_t element_size, char* out) {
-  if (!holds_varints(chunk.field)) return std::ranges::copy(chunk.bytes, out).out;
+  if (!holds_varints(chunk.field)) return out + chunk.bytes.copy(out, chunk.bytes.size());
   const char* in = chunk.bytes.data();
   const char* end = in + chunk.bytes.size();
   try {

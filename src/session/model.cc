@@ -66,7 +66,7 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
                                              options.custom_operators};
     std::vector<std::byte> kept;
     onnx::ImportedModel imported = [&] {
-      const auto bytes = read();
+      const auto [memory, bytes] = read();
       onnx::ImportedModel first = onnx::import_model(bytes, import_options);
       if (first.is_question) kept.assign(bytes.begin(), bytes.end());
       return first;
@@ -97,7 +97,7 @@ Model load_model(const std::filesystem::path& path, const SessionOptions& option
 }
 
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options) {
-  return load(options, options.external_data_folder, [&] { return bytes; });
+  return load(options, options.external_data_folder, [&] { return FileContent{{}, bytes}; });
 }
 
 }  // namespace kaon
