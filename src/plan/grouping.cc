@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "graph/estimate.h"
+
 namespace kaon::plan {
 namespace {
 
-// A group row is the least that a tile can hold, so it must stay small.
-constexpr std::int64_t kMaxFactor = 64;
+constexpr std::int64_t kMaxFactor = 4096;
 // Bounds the weights that a tile streams past, and the work of joining.
 constexpr std::size_t kMaxTasks = 48;
 
@@ -17,6 +18,14 @@ std::optional<std::int64_t> factor_of(const Dim& rows, const Dim& group_rows) {
   if (!quotient || !quotient->is_constant()) return std::nullopt;
   const std::int64_t factor = quotient->constant_term();
   return factor >= 1 && factor <= kMaxFactor ? std::optional(factor) : std::nullopt;
+}
+
+// A group row is the least that a tile can hold, so it must stay small.
+bool is_small_share(const Task& task, std::int64_t factor) {
+  constexpr std::int64_t kFewRows = 64;
+  constexpr double kFewElements = 24 << 10;
+  const Dim row = graph::product(std::span(task.result().shape).subspan(task.batch_rank));
+  return factor <= kFewRows || (factor <= kMaxFactor && graph::typical_value(row * factor) <= kFewElements);
 }
 
 // Builds the groups from last to first, so that a task joins its consumers.
@@ -72,9 +81,13 @@ class Grouper {
     std::int64_t coarsening = 1;
     if (!factor) {
       coarsening = factor_of(group.rows, task_rows).value_or(0);
-      if (coarsening == 0 || coarsening * std::ranges::max(group.factors) > kMaxFactor) return false;
+      if (coarsening == 0) return false;
+      for (std::size_t i = 0; i < group.tasks.size(); ++i) {
+        if (!is_small_share(group.tasks[i], coarsening * group.factors[i])) return false;
+      }
       factor = 1;
     }
+    if (!is_small_share(task, *factor)) return false;
     const Dim rows = coarsening == 1 ? group.rows : task_rows;
     if (rows == 1 || !meets_by_rows(task, group, rows)) return false;
     group.rows = rows;

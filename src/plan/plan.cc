@@ -17,19 +17,30 @@ namespace {
 // Products work on this many rows at once.
 constexpr std::int64_t kProductRows = 6;
 
-// A tile should stay in L1. But it must have rows enough to pay for streaming its group's weights past them,
-// and then it makes do with L2.
-double tile_budget(const TaskGroup& group) {
-  constexpr double kLeast = 32 << 10, kMost = 640 << 10;
-  double weight_bytes = 0;
+double weight_bytes_of(const TaskGroup& group) {
+  double bytes = 0;
   for (const Task& task : group.tasks) {
-    if (!task.weights.empty())
-      weight_bytes += 4 * static_cast<double>(task.weights[0].shape[0] * task.weights[0].shape[1]);
+    if (!task.weights.empty()) {
+      const std::vector<std::int64_t>& shape = task.weights[0].shape;
+      bytes += std::accumulate(shape.begin(), shape.end(), 4.0, std::multiplies<double>());
+    }
     if (std::holds_alternative<graph::op::MatMul>(task.op)) {
-      weight_bytes += 16 * typical_value(graph::product(std::span(task.operands[1].shape).last(2)));
+      bytes += 16 * typical_value(graph::product(std::span(task.operands[1].shape).last(2)));
     }
   }
-  return std::clamp(weight_bytes / 2, kLeast, kMost);
+  return bytes;
+}
+
+// A tile should stay in L1. But it must have rows enough to pay for streaming its group's weights past them,
+// and then it makes do with L2; or without, if the weights come from further away.
+std::int64_t rows_per_tile(const TaskGroup& group, double row_bytes) {
+  constexpr double kLeastBytes = 32 << 10, kMostBytes = 640 << 10, kLargeWeights = 2 << 20;
+  constexpr std::int64_t kRowsForLargeWeights = 192;
+  const double weight_bytes = weight_bytes_of(group);
+  const auto rows = static_cast<std::int64_t>(std::clamp(weight_bytes / 2, kLeastBytes, kMostBytes) /
+                                              std::max(1.0, row_bytes));
+  return std::max(rows,
+                  weight_bytes > kLargeWeights ? kRowsForLargeWeights / std::ranges::max(group.factors) : 0);
 }
 
 class Planner {
@@ -208,8 +219,7 @@ class Planner {
     if (buffers.empty()) return {rows, rows, unit, {}};
 
     const Slots slots(tenants);
-    const auto units =
-        static_cast<std::int64_t>(tile_budget(group) / std::max(1.0, slots.typical_bytes())) / unit;
+    const auto units = rows_per_tile(group, slots.typical_bytes()) / unit;
     const Dim tile_rows = graph::min(group.rows, std::max<std::int64_t>(units, 1) * unit);
     const Slots::Layout layout = slots.lay_out(compiler_, tile_rows);
     stage.tile_bytes = compiler_.max(stage.tile_bytes, layout.bytes);

@@ -1,4 +1,4 @@
-// Finds layer normalisation and GELU where older opsets had to spell them out.
+// Finds layer normalisation, GELU and Mish where they are spelled out.
 #include <numbers>
 
 #include "rewrite/match.h"
@@ -70,8 +70,18 @@ Value gelu(Builder& b, Value node) {
   return nullptr;
 }
 
+// Mish's gate needs one exponential: tanh(softplus(x)) = t / (t + 2), where t = e^x (e^x + 2).
+Value mish_gate(Builder& b, Value x) {
+  const Value two = b.scalar(2, x->type);
+  const Value power = b.apply(ScalarOp::Exp, {b.apply(ScalarOp::Min, {x, b.scalar(20, x->type)})});
+  const Value t = b.mul(power, b.add(power, two));
+  return b.div(t, b.add(t, two));
+}
+
 Value recognized(Builder& b, Value node) {
   if (node->type != DataType::Float32) return nullptr;
+  if (const Value x = operand_of(operand_of(node, ScalarOp::Tanh), ScalarOp::Softplus))
+    return mish_gate(b, x);
   if (node->applies(ScalarOp::Div)) {
     if (const Value found = normalization(b, node->input(0), node->input(1))) return found;
   } else if (node->applies(ScalarOp::Mul)) {

@@ -7,7 +7,8 @@ namespace kaon::rewrite {
 graph::Graph optimize(graph::Graph graph, const graph::Evaluator& evaluator) {
   for (const auto pass :
        {optimize_bodies, simplify, recognize_functions, recognize_attention, recognize_one_hot, unstack_sums,
-        sink_transposes, fold_affine, distribute_products, attach_epilogues, fold_constants, fuse_maps}) {
+        sink_transposes, fold_affine, narrow_before_scatter, distribute_products, attach_epilogues,
+        fold_constants, fuse_maps}) {
     graph::Graph rewritten;
     {
       Rewriter rewriter(graph, rewritten, evaluator);

@@ -99,35 +99,40 @@ void multiply_rows(const Product& product, std::int64_t row, std::int64_t rows) 
                      mark_live(product.a.from(row, 0), rows, product.depth, live);
   Panel panel;
   panel.ahead_step = packed ? prefetch_step(rows, skips) : 0;
-  for (std::int64_t column = 0; column < product.columns; column += panel.columns) {
-    const std::int64_t vectors = panel_vectors(product.columns - column), width = vectors * kLanes;
-    const auto* by_rows = &(skips ? kSkippingTiles : kFullTiles)[(vectors - 1) * kMaxTileRows];
-    panel.columns = std::min(width, product.columns - column);
-    panel.b = packed ? Rows<const float>{product.b.data + column * product.depth, width}
-                     : from(product.b, 0, column);
-    panel.start = from(product.start, row, column);
-    panel.result = from(product.result, row, column);
-    // Chains pause in the result between blocks of depth, so only whole vectors can be cut.
-    const std::int64_t block_depth = panel.columns == width ? kBlockDepth : product.depth;
-    std::int64_t done = 0;
-    do {
-      panel.depth = product.depth - done < 2 * block_depth ? product.depth - done : block_depth;
-      panel.a = product.a.from(row, done);
-      panel.live = {live + done / kWordBits, words};
-      done += panel.depth;
-      const bool last = done == product.depth;
+  std::int64_t begin = 0;
+  do {
+    const std::int64_t end = product.depth - begin < 2 * kBlockDepth ? product.depth : begin + kBlockDepth;
+    const bool last = end == product.depth;
+    panel.rectify = last && product.rectify;
+    panel.may_skip_zeros = last && product.may_skip_zeros;
+    for (std::int64_t column = 0; column < product.columns; column += panel.columns) {
+      const std::int64_t vectors = panel_vectors(product.columns - column), width = vectors * kLanes;
+      panel.columns = std::min(width, product.columns - column);
+      // Chains pause in the result between blocks of depth, so only whole vectors can be cut.
+      if (panel.columns < width && !last) break;
+      const std::int64_t first = panel.columns < width ? 0 : begin;
+      panel.depth = end - first;
+      panel.a = product.a.from(row, first);
+      panel.b = packed ? Rows<const float>{product.b.data + column * product.depth + first * width, width}
+                       : from(product.b, first, column);
+      panel.live = {live + first / kWordBits, words};
+      panel.result = from(product.result, row, column);
+      panel.start = first == 0 ? from(product.start, row, column)
+                               : Rows<const float>{panel.result.data, panel.result.stride};
       panel.addend = last ? from(product.addend, row, column) : Rows<const float>{};
-      panel.rectify = last && product.rectify;
-      panel.may_skip_zeros = last && product.may_skip_zeros;
-      const float* next = panel.b.row(panel.depth);
-      panel.ahead = reinterpret_cast<std::uintptr_t>(next);
+      // After the last panel come the weights of the next layer.
+      const std::int64_t next = column + width < product.columns
+                                    ? (column + width) * product.depth + first * width
+                                : last ? (column + width) * product.depth
+                                       : end * kTileVectors * kLanes;
+      panel.ahead = reinterpret_cast<std::uintptr_t>(product.b.data) + (packed ? next * sizeof(float) : 0);
+      const auto* by_rows = &(skips ? kSkippingTiles : kFullTiles)[(vectors - 1) * kMaxTileRows];
       cut_rows(rows, tile_rows(vectors, skips),
-               [&](std::int64_t height, std::int64_t first, std::int64_t end)
-                   KAON_LAMBDA { by_rows[height - 1](panel, first, end); });
-      panel.b.data = next;
-      panel.start = {panel.result.data, panel.result.stride};
-    } while (done < product.depth);
-  }
+               [&](std::int64_t height, std::int64_t top, std::int64_t bottom)
+                   KAON_LAMBDA { by_rows[height - 1](panel, top, bottom); });
+    }
+    begin = end;
+  } while (begin < product.depth);
 }
 
 void multiply(const Product& product) {
@@ -137,7 +142,7 @@ void multiply(const Product& product) {
     multiply_rows(product, 0, product.rows);
     return;
   }
-  const std::int64_t most = std::clamp(kBlockElements / (product.depth + 1), 6 * kRowUnit, kMostRows);
+  const std::int64_t most = std::clamp(kBlockElements / (product.depth + 1), 8 * kRowUnit, kMostRows);
   const std::int64_t block = round_up(divide_up(product.rows, divide_up(product.rows, most)), kRowUnit);
   for (std::int64_t row = 0; row < product.rows; row += block) {
     multiply_rows(product, row, std::min(block, product.rows - row));
