@@ -35,11 +35,11 @@ class SameBits : public testing::TestWithParam<Network> {
 
 // A change of an algorithm changes these. A change of machine or compiler must not.
 TEST_P(SameBits, AsOnEveryOtherMachine) {
-  const std::map<std::string, std::uint64_t> hashes{{"classifier", 0x0},
-                                                    {"transformer", 0x0},
-                                                    {"edge_convolution", 0x0},
-                                                    {"message_passing", 0x0},
-                                                    {"calorimeter", 0x0}};
+  const std::map<std::string, std::uint64_t> hashes{{"classifier", 0x7f32c822aa9b3874},
+                                                    {"transformer", 0x6f38dd3d0cf29962},
+                                                    {"edge_convolution", 0xc5dbb548aa57e972},
+                                                    {"message_passing", 0x216c8f20d7ee29d1},
+                                                    {"calorimeter", 0x132f6104166b887e}};
   EXPECT_EQ(fnv_hash(expected), hashes.at(GetParam().name))
       << GetParam() << " 0x" << std::hex << fnv_hash(expected);
 }
