@@ -26,12 +26,13 @@ Formula visible_keys(Builder& b, Value scores, Value mask) {
   if (mask->rank() == 3) return Formula(b, b.unsqueeze(mask, 1)) > 0;
   if (mask->rank() != 1) unsupported("a mask with ", mask->rank(), " axes is not supported");
   const Formula key = key_positions(b, scores);
-  if (!b.same(mask->shape[0], 2 * batch)) {
-    require_shape(b, mask, {batch}, "the mask");
-    return key < per_batch(b, mask);
-  }
-  return (key < per_batch(b, b.slice(mask, 0, 0, batch))) &
-         (key >= per_batch(b, b.slice(mask, 0, batch, batch)));
+  const Dim length = size_of_axis(b, mask, 0);
+  if (b.same(length, batch)) return key < per_batch(b, mask);
+  const Dim missing = batch * less(length, 2 * batch);
+  b.require_equal(length + missing, 2 * batch, "the number of ends and starts in the mask");
+  const Value bounds = pad_axis(b, mask, 0, 0, missing, b.scalar(0, mask->type));
+  return (key < per_batch(b, b.slice(bounds, 0, 0, batch))) &
+         (key >= per_batch(b, b.slice(bounds, 0, batch, batch)));
 }
 
 // `mask` and `bias` may be null. `past` is the number of keys before the first query.
