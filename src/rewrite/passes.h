@@ -8,6 +8,7 @@ namespace kaon::rewrite {
 void optimize_bodies(Rewriter& rewriter);
 void simplify(Rewriter& rewriter);
 void recognize_functions(Rewriter& rewriter);
+void refine_log_sums(Rewriter& rewriter);
 void recognize_attention(Rewriter& rewriter);
 void recognize_one_hot(Rewriter& rewriter);
 void unstack_sums(Rewriter& rewriter);

@@ -1,8 +1,8 @@
 """Seeded random ONNX graphs with dynamic shapes.
 
-A graph is a chain of motifs. A motif is a function `(graph, x)` that spells one pattern as exporters do, often
-slightly wrong on purpose, and returns its result, or None if `x` does not suit it. To aim at a new rewrite,
-add one with `@motif`. Any value inside a motif may become an output or feed a later one.
+A graph is a chain of motifs. A motif is a function `(graph, x)` that spells one pattern as exporters do,
+often slightly off on purpose, and returns its result, or None if `x` does not suit it. To aim at a new
+rewrite, add one with `@motif`. Any value inside a motif may become an output or feed a later one.
 """
 
 from random_graphs import arithmetic, layers, movement

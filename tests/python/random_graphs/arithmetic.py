@@ -92,11 +92,33 @@ def reduction(g, x):
         return None
     kind = g.pick(["Sum", "Mean", "Max", "Min", "L2"])
     axis = g.axis(x)
-    y = g.reduce(kind, x, axis, keep=g.chance(0.5))
-    if isinstance(x.shape[axis], int):
-        return y
-    g.floats.pop()  # a long sum is large, and an empty maximum is infinite
-    return g.op("Tanh", g.op("Mul", y, 0.1, is_float=False))
+    # A long sum is large, and an empty maximum is infinite.
+    y = g.reduce(kind, x, axis, keep=g.chance(0.5), wild=not isinstance(x.shape[axis], int))
+    return g.op("Tanh", g.op("Mul", y, 0.1)) if y.wild else y
+
+
+@motif
+def spelled_log_softmax(g, x):
+    if x.rank == 0:
+        return None
+    axis = g.axis(x)
+    peak = g.reduce("Max", x if g.chance(0.7) else g.op("Add", x, 1), axis, wild=True)
+    shifted = g.op("Sub", x, peak)
+    return g.op("Sub", shifted, g.op("Log", g.reduce("Sum", g.op("Exp", shifted), axis)))
+
+
+@motif
+def weighted_stack(g, x):
+    axis, count = g.random.randint(0, x.rank), g.pick([2, 3])
+    parts = [
+        g.unsqueeze(g.op(kind, x), axis) for kind in g.random.sample(["Identity", "Tanh", "Relu"], count)
+    ]
+    stack = g.op("Concat", *parts, axis=axis, shape=replaced(parts[0].shape, axis, count))
+    for _ in range(g.pick([0, 1, 2])):
+        stack = g.op(g.pick(["Mul", "Add"]), stack, g.like(stack))
+    return g.reduce(
+        g.pick(["Sum", "Sum", "Max"]), stack, g.pick([axis, axis, -1]) if x.width else axis, keep=False
+    )
 
 
 @motif

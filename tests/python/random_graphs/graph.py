@@ -123,7 +123,7 @@ class RandomGraph:
         return self.constant(self.numbers.standard_normal(shape) * scale)
 
     def input(self, shape, draw=None):
-        """`draw(numbers, shape, sizes)` gives the elements. By default they are floats, some perhaps not finite."""
+        """`draw(numbers, shape, sizes)` gives the elements. Without it they are any floats."""
         value = Value(f"x{len(self.inputs)}", tuple(shape))
         self.inputs.append((value, draw))
         if draw is None:
@@ -192,9 +192,9 @@ class RandomGraph:
         shape = (*x.shape[:axis], 1, *x.shape[axis:])
         return self.op("Unsqueeze", x, self.ints(axis), shape=shape, is_float=is_float)
 
-    def reduce(self, kind, x, axis, keep=True):
+    def reduce(self, kind, x, axis, keep=True, wild=False):
         shape = replaced(x.shape, axis, *[1] * keep)
-        return self.op(f"Reduce{kind}", x, self.ints(axis), keepdims=int(keep), shape=shape)
+        return self.op(f"Reduce{kind}", x, self.ints(axis), keepdims=int(keep), shape=shape, wild=wild)
 
     def matmul(self, a, b):
         return self.op(
@@ -238,9 +238,9 @@ class RandomGraph:
         generator = random.Random(f"{self.outputs} {len(self.nodes)} {event}")
         sizes = self._draw_sizes(generator, empty=0.4 if event == 1 else 0) | self.fixed
         numbers = np.random.default_rng(generator.getrandbits(32))
-        # A product may be regrouped, which can turn an infinity into NaN.
-        has_products = any(node.op_type in ("MatMul", "Gemm", "Conv", "Einsum") for node in self.nodes)
-        special = [np.nan] if has_products else [np.nan, np.inf, -np.inf]
+        # A product may be regrouped, which can turn an infinity into NaN; a GELU gains its limit at -inf.
+        regroups = any(node.op_type in ("MatMul", "Gemm", "Conv", "Erf") for node in self.nodes)
+        special = [np.nan] if regroups else [np.nan, np.inf, -np.inf]
         feed = {}
         for value, draw in self.inputs:
             shape = [size_in(sizes, size) for size in value.shape]

@@ -25,9 +25,11 @@ def dense_layers(g, x):
             y = affine(g, y)
         y = g.dense(y, x.width if g.chance(0.4) else None)
         for _ in range(g.pick([0, 1, 2, 3])):
-            step = g.pick(["affine", "Relu", "residual"])
+            step = g.pick(["affine", "Relu", "residual", "normalize"])
             if step == "residual":
                 y = g.op("Add", *g.random.sample([y, x if x.shape == y.shape else g.like(y)], 2))
+            elif step == "normalize":
+                y = g.op("LayerNormalization", y, g.weights(y.width), epsilon=0.05, shape=y.shape)
             else:
                 y = affine(g, y) if step == "affine" else g.op(step, y)
         x = y
@@ -95,6 +97,8 @@ def product_with_a_selection(g, x):
         selection[0, 0] = g.pick([0, 1, 2])
     # A gather would not spread NaN as the zeros of a product do.
     finite = g.op("Where", g.op("IsNaN", x, is_float=False), 0, x)
+    if x.rank > 1 and g.chance(0.4):
+        return g.matmul(g.constant(selection.T), g.swap(finite, -1, -2))
     return g.op("MatMul", finite, selection, shape=replaced(x.shape, -1, count))
 
 

@@ -114,6 +114,12 @@ def expanded(g, indices, like, axis):
 
 
 @motif
+def gather_and_add(g, x):
+    rows = gather(g, x)
+    return rows and g.op(g.pick(["Relu", "Identity"]), g.op("Add", *g.random.sample([rows, g.like(rows)], 2)))
+
+
+@motif
 def scatter(g, x):
     """Indices repeat. The data is changed in place, which no other reader of it may see."""
     if x.rank == 0:

@@ -1,4 +1,4 @@
-"""The onnx package's reference, with NumPy in place of the operators that are slow or fail on empty tensors."""
+"""The onnx package's reference, with NumPy for the operators that are slow, or wrong at the edges."""
 
 import math
 
@@ -44,6 +44,12 @@ class LogSoftmax(OpRun):
         return (_shifted(x, axis) - np.log(np.exp(_shifted(x, axis)).sum(axis, keepdims=True)),)
 
 
+class MatMul(OpRun):
+    def _run(self, a, b):
+        # BLAS may skip a factor of zero, and so lose a NaN.
+        return (np.asarray(a @ b + np.ones_like(a) @ (0 * b) + (0 * a) @ np.ones_like(b)),)
+
+
 class ScatterElements(OpRun):
     def _run(self, x, indices, updates, axis=0, reduction=None):
         result = x.copy()
@@ -59,5 +65,5 @@ class TopK(OpRun):
 
 def evaluator(model):
     return ReferenceEvaluator(
-        model, new_ops=[Conv, Erf, Gather, GatherElements, LogSoftmax, ScatterElements, TopK]
+        model, new_ops=[Conv, Erf, Gather, GatherElements, LogSoftmax, MatMul, ScatterElements, TopK]
     )
