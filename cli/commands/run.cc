@@ -47,7 +47,11 @@ void print_tensors(const Session& session, std::span<const Input> inputs, std::s
     row.insert(row.begin(), {role, std::string(name)});
   };
   for (const Input& input : inputs) add("input", input.name, input.tensor);
-  for (std::size_t i = 0; i < outputs.size(); ++i) add("output", session.outputs()[i].name, outputs[i]);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const TensorInfo& output = session.outputs()[i];
+    add("output", output.name, outputs[i]);
+    if (output.map_keys) add("keys", output.name, *output.map_keys);
+  }
   for (const std::string& line : align_columns(rows)) console.print(line);
 }
 

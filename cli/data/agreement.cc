@@ -63,12 +63,23 @@ Difference compare_elements(std::span<const T> actual, std::span<const T> expect
   return difference;
 }
 
+Difference compare_strings(std::span<const char* const> actual, std::span<const char* const> expected,
+                           const Shape& shape) {
+  const auto [ours, theirs] = std::ranges::mismatch(actual, expected, std::equal_to<std::string_view>());
+  if (ours == actual.end()) return {};
+  return {.fault = fmt::format("'{}' at {}, expected '{}'", *ours, format_index(ours - actual.begin(), shape),
+                               *theirs)};
+}
+
 }  // namespace
 
 Difference compare(const TensorView& actual, const TensorView& expected) {
   if (actual.type() != expected.type() || actual.shape() != expected.shape()) {
     return {.fault = fmt::format("{} {}, expected {} {}", name_of(actual.type()), to_string(actual.shape()),
                                  name_of(expected.type()), to_string(expected.shape()))};
+  }
+  if (actual.type() == DataType::String) {
+    return compare_strings(actual.values<const char*>(), expected.values<const char*>(), actual.shape());
   }
   return visit_type(actual.type(), [&]<class T>(T) {
     return compare_elements(actual.values<T>(), expected.values<T>(), actual.shape());

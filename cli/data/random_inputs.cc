@@ -156,6 +156,9 @@ void fill_random_inputs(std::span<const TensorInfo> inputs, const RandomOptions&
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (slots[i]) continue;
     const TensorInfo& input = inputs[i];
+    if (input.type == DataType::String) {
+      fail(ErrorCode::InvalidArgument, "input '{}' takes strings, which must come from a file", input.name);
+    }
     ranges.try_emplace(i, is_integer(input.type) ? Range{0, 2} : Range{-1, 1});
     // Each input has a stream of its own, so its values do not depend on the sizes of the others.
     std::seed_seq seed{options.seed, options.seed >> 32U, std::uint64_t{i}};

@@ -22,6 +22,12 @@ std::string format_number(Number value) {
 }
 
 template <class T>
+std::string format_element(T value) {
+  return format_number(widen(value));
+}
+std::string format_element(const char* value) { return fmt::format("'{}'", value); }
+
+template <class T>
 std::string range_of(std::span<const T> values) {
   using Number = decltype(widen(T{}));
   Number least{};
@@ -43,7 +49,7 @@ template <class T>
 std::string first_of(std::span<const T> values) {
   std::string text;
   for (const T value : values.first(std::min(values.size(), kShownValues))) {
-    text.append(text.empty() ? "" : " ").append(format_number(widen(value)));
+    text.append(text.empty() ? "" : " ").append(format_element(value));
   }
   return values.size() > kShownValues ? text + " ..." : text;
 }
@@ -51,6 +57,9 @@ std::string first_of(std::span<const T> values) {
 }  // namespace
 
 Row summarise(const TensorView& tensor) {
+  if (tensor.type() == DataType::String) {
+    return {"string", to_string(tensor.shape()), "", first_of(tensor.values<const char*>())};
+  }
   return visit_type(tensor.type(), [&]<class T>(T) {
     return Row{std::string(name_of(tensor.type())), to_string(tensor.shape()), range_of(tensor.values<T>()),
                first_of(tensor.values<T>())};

@@ -78,6 +78,8 @@ void convert_elements(const TensorView& source, DataType type, void* destination
 
 Tensor converted(Tensor tensor, DataType type) {
   if (tensor.type() == type) return tensor;
+  if (type == DataType::String)
+    fail(ErrorCode::InvalidArgument, "strings are expected, not {}", name_of(tensor.type()));
   Tensor result(type, tensor.shape());
   convert_elements(tensor, type, result.mutable_data());
   return result;

@@ -4,10 +4,12 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <vector>
 
 #include "formats/elements.h"
 #include "formats/npy_header.h"
 #include "support/failure.h"
+#include "support/unicode.h"
 
 namespace kaon::cli {
 namespace {
@@ -47,7 +49,8 @@ class ColumnMajorWalk {
 
 void require_exact_length(const NpyHeader& header, std::uint64_t length) {
   const auto count = static_cast<std::uint64_t>(header.shape.element_count());
-  const std::size_t width = size_of(header.type);
+  const std::size_t width =
+      header.type == DataType::String ? header.characters * sizeof(char32_t) : size_of(header.type);
   if (count > length / width) {
     fail(ErrorCode::Io, "the file is truncated: {} bytes are too few for {} {}", length, name_of(header.type),
          to_string(header.shape));
@@ -69,6 +72,32 @@ Tensor read_chunk(ByteSource& source, const NpyHeader& header, std::int64_t coun
   return chunk;
 }
 
+Tensor read_strings(ByteSource& source, const NpyHeader& header) {
+  const NpyHeader units{.type = DataType::UInt32, .big_endian = header.big_endian};
+  std::vector<std::string> texts(header.shape.element_count());
+  ColumnMajorWalk walk(header.shape);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    std::string text = to_utf8(read_chunk(source, units, header.characters).values<std::uint32_t>());
+    text.erase(text.find_last_not_of('\0') + 1);
+    texts[header.fortran_order ? walk.next() : i] = std::move(text);
+  }
+  return {std::vector<std::string_view>(texts.begin(), texts.end()), header.shape};
+}
+
+// A row of characters for each string.
+Tensor as_characters(std::span<const char* const> strings) {
+  std::size_t longest = 1;
+  for (const char* text : strings) longest = std::max(longest, from_utf8(text).size());
+  Tensor rows(DataType::UInt32, {std::ssize(strings), static_cast<std::int64_t>(longest)});
+  auto next = rows.mutable_values<std::uint32_t>().begin();
+  for (const char* text : strings) {
+    std::vector<std::uint32_t> row = from_utf8(text);
+    row.resize(longest);
+    next = std::ranges::copy(row, next).out;
+  }
+  return rows;
+}
+
 }  // namespace
 
 Tensor read_npy(ByteSource& source, DataType type) {
@@ -78,6 +107,7 @@ Tensor read_npy(ByteSource& source, DataType type) {
          name_of(type));
   }
   require_exact_length(header, source.remaining());
+  if (header.type == DataType::String) return converted(read_strings(source, header), type);
 
   Tensor tensor(type, header.shape);
   auto* elements = static_cast<std::byte*>(tensor.mutable_data());
@@ -99,6 +129,12 @@ Tensor read_npy(ByteSource& source, DataType type) {
 }
 
 NpyImage::NpyImage(const TensorView& tensor) : view_(tensor) {
+  if (tensor.type() == DataType::String) {
+    widened_ = as_characters(tensor.values<const char*>());
+    view_ = TensorView(widened_.type(), widened_.data(), widened_.shape());
+    header_ = encode_npy_header(tensor.type(), tensor.shape(), widened_.shape()[1]);
+    return;
+  }
   if (tensor.type() == DataType::BFloat16) {
     widened_ = Tensor(DataType::Float32, tensor.shape());
     convert_elements(tensor, DataType::Float32, widened_.mutable_data());

@@ -13,7 +13,7 @@ namespace kaon::cli {
 Tensor read_npy(ByteSource& source, DataType type);
 
 // The two parts of a .npy file for a tensor, which must outlive it. NumPy has no bfloat16, so that
-// becomes float32.
+// becomes float32; strings become an array of str.
 class NpyImage {
  public:
   explicit NpyImage(const TensorView& tensor);

@@ -40,7 +40,7 @@ constexpr std::array<TypeCode, 13> kTypeCodes{{
 }};
 
 [[noreturn]] void refuse_arrays_of(std::string_view kind) {
-  fail(ErrorCode::Unsupported, "{} arrays are not supported; save plain numbers instead", kind);
+  fail(ErrorCode::Unsupported, "{} arrays are not supported; save plain numbers or str instead", kind);
 }
 
 DataType type_of(std::string_view code) {
@@ -48,8 +48,7 @@ DataType type_of(std::string_view code) {
   if (known != kTypeCodes.end()) return known->type;
   switch (code.empty() ? ' ' : code[0]) {
     case 'O': refuse_arrays_of("object");
-    case 'S':
-    case 'U': refuse_arrays_of("string");
+    case 'S': refuse_arrays_of("byte string");
     case 'c': refuse_arrays_of("complex");
     case 'M':
     case 'm': refuse_arrays_of("date and time");
@@ -126,7 +125,8 @@ class DictionaryParser {
       std::string_view code = string();
       header_.big_endian = code.starts_with('>');
       if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-      header_.type = type_of(code);
+      if (code.starts_with('U')) header_.characters = parse_number<std::uint32_t>(code.substr(1)).value_or(0);
+      header_.type = header_.characters > 0 ? DataType::String : type_of(code);
     } else if (key == "fortran_order") {
       header_.fortran_order = accept("True");
       if (!header_.fortran_order) expect("False");
@@ -161,13 +161,15 @@ NpyHeader read_npy_header(ByteSource& source) {
   return DictionaryParser(dictionary).parse();
 }
 
-std::string encode_npy_header(DataType type, const Shape& shape) {
+std::string encode_npy_header(DataType type, const Shape& shape, std::size_t characters) {
   std::string sizes;
   for (const std::int64_t size : shape) sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", size);
   if (shape.rank() == 1) sizes += ',';
+  const std::string code = type == DataType::String
+                               ? fmt::format("U{}", characters)
+                               : std::string(std::ranges::find(kTypeCodes, type, &TypeCode::type)->code);
   std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                       size_of(type) == 1 ? '|' : '<',
-                                       std::ranges::find(kTypeCodes, type, &TypeCode::type)->code, sizes);
+                                       size_of(type) == 1 ? '|' : '<', code, sizes);
   const std::size_t unpadded = kMagic.size() + 4 + dictionary.size() + 1;
   dictionary.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ').push_back('\n');
 

@@ -15,12 +15,13 @@ struct NpyHeader {
   Shape shape;
   bool big_endian = false;
   bool fortran_order = false;
+  std::uint32_t characters = 0;  // the UTF-32 characters of each string, with NULs to fill up
 };
 
 // Leaves `source` at the first element.
 NpyHeader read_npy_header(ByteSource& source);
 
 // For little-endian elements in row-major order.
-std::string encode_npy_header(DataType type, const Shape& shape);
+std::string encode_npy_header(DataType type, const Shape& shape, std::size_t characters = 0);
 
 }  // namespace kaon::cli

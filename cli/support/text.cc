@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <initializer_list>
+
+#include "support/unicode.h"
 
 namespace kaon::cli {
 namespace {
@@ -18,19 +18,8 @@ bool steers_terminal(char32_t code) {
 
 // The bytes in the first character of `text`; 0 if it is malformed or not printable.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) return steers_terminal(lead) ? 0 : 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    const auto byte = static_cast<unsigned char>(next);
-    if ((byte & 0xC0U) != 0x80U) return 0;
-    code = (code << 6U) | (byte & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
-  const bool valid = code >= kLeastCode[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-  return valid && !steers_terminal(code) ? length : 0;
+  const Character character = first_character(text);
+  return steers_terminal(character.code) ? 0 : character.length;
 }
 
 std::size_t character_count(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "kaon/error.h"
 #include "kaon/export.h"
 
 namespace kaon {
@@ -18,6 +19,7 @@ enum class DataType : std::uint8_t {
   Int16 = 5,
   Int32 = 6,
   Int64 = 7,
+  String = 8,  // an element is a `const char*` to UTF-8 text that ends with a NUL
   Bool = 9,
   Float16 = 10,
   Float64 = 11,
@@ -70,6 +72,8 @@ constexpr DataType data_type_of() {
     return DataType::BFloat16;
   } else if constexpr (std::is_same_v<T, bool>) {
     return DataType::Bool;
+  } else if constexpr (std::is_same_v<T, const char*>) {
+    return DataType::String;
   } else {
     static_assert(std::is_integral_v<T>, "not a tensor element type");
     constexpr bool kSigned = std::is_signed_v<T>;
@@ -80,7 +84,7 @@ constexpr DataType data_type_of() {
   }
 }
 
-// Calls `function(T{})` with the C++ element type T of `type`.
+// Calls `function(T{})` with the C++ element type T of `type`. Throws for strings.
 template <class Function>
 decltype(auto) visit_type(DataType type, Function&& function) {
   switch (type) {
@@ -96,6 +100,7 @@ decltype(auto) visit_type(DataType type, Function&& function) {
     case DataType::UInt16: return function(std::uint16_t{});
     case DataType::UInt32: return function(std::uint32_t{});
     case DataType::UInt64: return function(std::uint64_t{});
+    case DataType::String: throw Error(ErrorCode::Unsupported, "numbers are expected, not strings");
     case DataType::Float32: break;
   }
   return function(float{});

@@ -72,6 +72,9 @@ struct TensorInfo {
   std::string name;
   DataType type = DataType::Float32;
   std::vector<Axis> shape;
+  // Set for an output that the model declares as a sequence of maps (ZipMap). It is then a float32 matrix
+  // with a row for each map, and these int64 or string keys name its columns.
+  std::shared_ptr<const Tensor> map_keys{};
 };
 
 struct Metadata {
@@ -91,6 +94,7 @@ struct Input {
 };
 
 // Tells a run where to write. It is asked once for each output, as soon as the shape is known.
+// The text of the strings that a run writes belongs to the session, or to the call's inputs.
 class KAON_API OutputAllocator {
  public:
   virtual ~OutputAllocator() = default;

@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "kaon/data_type.h"
 #include "kaon/export.h"
@@ -69,9 +70,11 @@ class KAON_API TensorView {
     return {static_cast<const T*>(data_), size()};
   }
 
+ protected:
+  void require_count(std::size_t count) const;
+
  private:
   void require_type(DataType type) const;
-  void require_count(std::size_t count) const;
 
   const void* data_ = nullptr;
   Shape shape_{0};
@@ -84,7 +87,9 @@ class KAON_API Tensor : public TensorView {
   Tensor() = default;
   // The elements are not initialised.
   Tensor(DataType type, const Shape& shape);
+  // These two copy the text of strings too.
   explicit Tensor(const TensorView& source);
+  Tensor(std::span<const std::string_view> texts, const Shape& shape);
 
   void* mutable_data() { return storage_.get(); }
   template <class T>

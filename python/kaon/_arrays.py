@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 def dtype_named(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
         importlib.import_module("ml_dtypes")  # teaches NumPy the name; other models do not wait for it
-    return np.dtype(name)
+    return np.dtype(object if name == "string" else name)
 
 
 def convert(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """`value` as a dense, aligned array of `dtype`. Floats may be rounded; any other change is refused."""
+    if dtype.hasobject:
+        return _encoded(value)
     array = _as_array(value)
     if array.dtype.newbyteorder("=") == dtype:
         converted = array.astype(dtype, order="C", copy=False)
@@ -29,6 +31,17 @@ def convert(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if changed.any():
         raise ValueError(f"the {array.dtype.name} value {array[changed][0]} would change in the conversion")
     return converted
+
+
+def _encoded(value: Any) -> NDArray[np.object_]:
+    """Strings as bytes objects in UTF-8."""
+    array = np.array(value, object, order="C")
+    elements = array.reshape(-1)
+    for index, element in enumerate(elements):
+        if not isinstance(element, str | bytes):
+            raise TypeError(f"expected an array of str, got the element {element!r}")
+        elements[index] = element.encode() if isinstance(element, str) else element
+    return array
 
 
 def _as_array(value: Any) -> NDArray[Any]:

@@ -158,5 +158,6 @@ def _path_or_bytes(model: _Model) -> Path | bytes:
     raise Error(f"a model must be a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
 
 
-def _node_arg(name: str, dtype: str, shape: list[int | str | None]) -> NodeArg:
-    return NodeArg(name, f"tensor({_ONNX_TYPE_NAMES.get(dtype, dtype)})", shape)
+def _node_arg(name: str, dtype: str, shape: list[int | str | None], key_type: str) -> NodeArg:
+    tensor = f"tensor({_ONNX_TYPE_NAMES.get(dtype, dtype)})"
+    return NodeArg(name, f"seq(map({key_type},{tensor}))", []) if key_type else NodeArg(name, tensor, shape)

@@ -36,18 +36,49 @@ nb::object helper(const char* name) { return nb::module_::import_("kaon._arrays"
 
 void free_block(PyObject* capsule) { std::free(PyCapsule_GetPointer(capsule, nullptr)); }
 
+nb::object array_of_str(const TensorView& strings) {
+  nb::object array = checked(
+      PyArray_SimpleNew(static_cast<int>(strings.shape().rank()), strings.shape().begin(), NPY_OBJECT));
+  auto* objects = static_cast<PyObject**>(PyArray_DATA(as_array(array)));
+  for (const char* element : strings.values<const char*>()) *objects++ = text(element).release().ptr();
+  return array;
+}
+
+nb::list keys_of(const Tensor& keys) {
+  if (keys.type() == DataType::String) return nb::list(array_of_str(keys));
+  nb::list list;
+  for (const std::int64_t key : keys.values<std::int64_t>()) list.append(key);
+  return list;
+}
+
+nb::list list_of_dicts(const TensorView& rows, nb::handle keys) {
+  const float* next = rows.values<float>().data();
+  nb::list maps;
+  for (std::int64_t row = 0; row < rows.shape()[0]; ++row) {
+    const nb::dict map;
+    for (const nb::handle key : nb::borrow<nb::list>(keys)) map[key] = *next++;
+    maps.append(map);
+  }
+  return maps;
+}
+
 }  // namespace
 
 void import_numpy() {
   if (_import_array() < 0) nb::raise_python_error();
 }
 
-ArrayType::ArrayType(DataType element)
-    : element(element),
-      dtype(helper("dtype_named")(nb::str(name_of(element).data(), name_of(element).size()))) {}
+ArrayType::ArrayType(const TensorInfo& tensor)
+    : element(tensor.type), dtype(helper("dtype_named")(text(name_of(element)))) {
+  if (tensor.map_keys) map_keys = keys_of(*tensor.map_keys);
+}
+
+nb::str text(std::string_view bytes) {
+  return nb::borrow<nb::str>(checked(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace")));
+}
 
 nb::object as_dense_array(nb::handle value, const ArrayType& type, std::string_view name) {
-  if (is_readable_in_place(value, type.dtype)) return nb::borrow(value);
+  if (type.element != DataType::String && is_readable_in_place(value, type.dtype)) return nb::borrow(value);
   try {
     return helper("convert")(value, type.dtype);
   } catch (const nb::python_error& error) {
@@ -62,6 +93,16 @@ TensorView view_of(nb::handle array, DataType type) {
   PyArrayObject* source = as_array(array);
   const std::span<const std::int64_t> sizes(PyArray_DIMS(source), PyArray_NDIM(source));
   return {type, PyArray_DATA(source), Shape(sizes)};
+}
+
+Tensor strings_of(nb::handle array) {
+  const TensorView objects = view_of(array, DataType::String);
+  std::vector<std::string_view> texts;
+  for (PyObject* element : std::span(static_cast<PyObject* const*>(objects.data()), objects.size())) {
+    const auto bytes = nb::borrow<nb::bytes>(element);
+    texts.emplace_back(bytes.c_str(), bytes.size());
+  }
+  return {texts, objects.shape()};
 }
 
 void* ArrayAllocator::allocate(std::size_t output, DataType type, const Shape& shape) {
@@ -83,6 +124,10 @@ void* ArrayAllocator::allocate(std::size_t output, DataType type, const Shape& s
 nb::handle ArrayAllocator::array(std::size_t output, const ArrayType& type) {
   Slot& slot = slots_[output];
   if (slot.array.is_valid()) return slot.array;
+  if (type.element == DataType::String)
+    return slot.array = array_of_str({type.element, slot.data, slot.shape});
+  if (type.map_keys.is_valid())
+    return slot.array = list_of_dicts({type.element, slot.data, slot.shape}, type.map_keys);
 
   nb::object owner = checked(PyCapsule_New(slot.block.get(), nullptr, free_block));
   [[maybe_unused]] const void* owned_by_capsule = slot.block.release();

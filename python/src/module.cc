@@ -22,13 +22,6 @@ namespace {
 
 using namespace nb::literals;
 
-// Text that comes from a model file need not be valid UTF-8.
-nb::str text(std::string_view bytes) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace");
-  if (decoded == nullptr) nb::raise_python_error();
-  return nb::steal<nb::str>(decoded);
-}
-
 // The library may log from any thread.
 void log_to_python(LogLevel level, std::string_view message) {
   const char* method = level == LogLevel::Warning ? "warning" : level == LogLevel::Info ? "info" : "debug";
@@ -83,7 +76,8 @@ nb::list describe(const std::vector<TensorInfo>& tensors) {
   for (const TensorInfo& tensor : tensors) {
     nb::list shape;
     for (const Axis& axis : tensor.shape) shape.append(describe(axis));
-    described.append(nb::make_tuple(text(tensor.name), name_of(tensor.type), shape));
+    const std::string_view key_type = tensor.map_keys ? name_of(tensor.map_keys->type()) : "";
+    described.append(nb::make_tuple(text(tensor.name), name_of(tensor.type), shape, key_type));
   }
   return described;
 }

@@ -38,7 +38,7 @@ std::size_t index_of(std::string_view name, const std::vector<TensorInfo>& tenso
 std::vector<ArrayType> types_of(const std::vector<TensorInfo>& tensors) {
   std::vector<ArrayType> types;
   types.reserve(tensors.size());
-  for (const TensorInfo& tensor : tensors) types.emplace_back(tensor.type);
+  for (const TensorInfo& tensor : tensors) types.emplace_back(tensor);
   return types;
 }
 
@@ -93,6 +93,7 @@ nb::list PythonSession::run(nb::handle output_names, nb::handle input_feed) cons
   const nb::dict feed = as_dict(input_feed);
   std::pmr::vector<nb::object> held(&memory);
   std::pmr::vector<Input> inputs(&memory);
+  std::vector<Tensor> strings;
   held.reserve(2 * feed.size());
   inputs.reserve(feed.size());
   for (const auto [key, value] : feed) {
@@ -101,7 +102,9 @@ nb::list PythonSession::run(nb::handle output_names, nb::handle input_feed) cons
     TensorView& tensor = inputs.emplace_back(Input{name}).tensor;
     if (index == input_types_.size()) continue;  // the session reports the unknown name
     const ArrayType& type = input_types_[index];
-    tensor = view_of(held.emplace_back(as_dense_array(value, type, name)), type.element);
+    const nb::handle array = held.emplace_back(as_dense_array(value, type, name));
+    tensor = type.element == DataType::String ? TensorView(strings.emplace_back(strings_of(array)))
+                                              : view_of(array, type.element);
   }
 
   ArrayAllocator outputs(output_types_.size(), &memory);

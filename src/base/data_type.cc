@@ -58,6 +58,7 @@ std::string_view name_of(DataType type) {
     case DataType::Float64: return "float64";
     case DataType::Float16: return "float16";
     case DataType::BFloat16: return "bfloat16";
+    case DataType::String: return "string";
     case DataType::Bool: return "bool";
     case DataType::Int8: return "int8";
     case DataType::Int16: return "int16";

@@ -8,6 +8,7 @@ namespace kaon {
 
 bool accepts(ScalarOp op, DataType type) {
   using enum ScalarOp;
+  if (type == DataType::String) return op == Select;
   if (op == Cast || op == Select) return true;
   if (is_half(type)) return false;
   if (op >= Floor && op <= Softplus) return is_floating(type);

@@ -1,5 +1,7 @@
 #include "kaon/tensor.h"
 
+#include <vector>
+
 #include "base/fail.h"
 #include "base/memory.h"
 
@@ -52,9 +54,34 @@ Tensor::Tensor(DataType type, const Shape& shape) {
   TensorView::operator=(TensorView(type, storage_.get(), shape));
 }
 
-Tensor::Tensor(const TensorView& source) : Tensor(source.type(), source.shape()) {
+Tensor::Tensor(const TensorView& source) {
+  if (source.type() == DataType::String) {
+    const auto texts = source.values<const char*>();
+    *this = Tensor(std::vector<std::string_view>(texts.begin(), texts.end()), source.shape());
+    return;
+  }
+  *this = Tensor(source.type(), source.shape());
   std::copy_n(static_cast<const std::byte*>(source.data()), byte_size(),
               static_cast<std::byte*>(mutable_data()));
+}
+
+// One block holds the elements, and then their text.
+Tensor::Tensor(std::span<const std::string_view> texts, const Shape& shape) {
+  std::size_t bytes = texts.size() * sizeof(const char*);
+  for (const std::string_view text : texts) {
+    if (text.find('\0') != std::string_view::npos) unsupported("a string holds a NUL character");
+    bytes += text.size() + 1;
+  }
+  storage_ = Tensor(DataType::UInt8, {static_cast<std::int64_t>(bytes)}).storage_;
+  TensorView::operator=(TensorView(DataType::String, storage_.get(), shape));
+  require_count(texts.size());
+  auto* elements = static_cast<const char**>(storage_.get());
+  char* next = static_cast<char*>(storage_.get()) + byte_size();
+  for (const std::string_view text : texts) {
+    *elements++ = next;
+    next = std::ranges::copy(text, next).out;
+    *next++ = '\0';
+  }
 }
 
 void Tensor::Release::operator()(void* storage) const { std::free(storage); }

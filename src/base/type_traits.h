@@ -11,6 +11,8 @@ constexpr bool is_floating(DataType type) {
   return type == DataType::Float32 || type == DataType::Float64 || is_half(type);
 }
 
-constexpr bool is_integer(DataType type) { return !is_floating(type) && type != DataType::Bool; }
+constexpr bool is_integer(DataType type) {
+  return !is_floating(type) && type != DataType::Bool && type != DataType::String;
+}
 
 }  // namespace kaon

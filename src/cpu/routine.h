@@ -113,6 +113,7 @@ RoutinePointer make_routine(const graph::op::Cumulate& op, const RoutineContext&
 RoutinePointer make_routine(const graph::op::Softmax& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Normalize& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::TopK& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::Trees& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::MatMul& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Conv& op, const RoutineContext& context);

@@ -71,6 +71,9 @@ Value Builder::apply(ScalarOp op, Values operands) {
 
 Value Builder::cast(Value x, DataType type) {
   if (x->type == type) return x;
+  if (x->type == DataType::String || type == DataType::String) {
+    unsupported("a cast from ", x->type, " to ", type, " is not supported");
+  }
   if (x->applies(ScalarOp::Cast)) {
     const Value source = x->input();
     if (source->type == type && holds_all(x->type, type)) return source;

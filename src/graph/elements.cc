@@ -32,6 +32,7 @@ Interval limits_of(DataType type) {
 }
 
 std::optional<Dims> elements_of(const Tensor& tensor) {
+  if (tensor.type() == DataType::String) return std::nullopt;
   return visit_type(tensor.type(), [&]<class T>(T) -> std::optional<Dims> {
     if constexpr (std::is_integral_v<T>) {
       Dims elements;

@@ -117,10 +117,11 @@ std::size_t hash_of(const Op& op) {
 
 std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",  "Constant", "Sizes",   "Iota",      "Reshape", "Transpose", "Slice",     "Broadcast",
-       "Concat", "Apply",    "Reduce",  "Cumulate",  "Softmax", "Normalize", "MatMul",    "Conv",
-       "Pool",   "Gather",   "Scatter", "WrapIndex", "TopK",    "Compact",   "Bind",      "Host",
-       "If",     "Loop",     "Result",  "Recurrent", "Map",     "Dense",     "GatherAdd", "Attention"});
+      {"Input",     "Constant", "Sizes", "Iota",      "Reshape",  "Transpose", "Slice",
+       "Broadcast", "Concat",   "Apply", "Reduce",    "Cumulate", "Softmax",   "Normalize",
+       "MatMul",    "Conv",     "Pool",  "Gather",    "Scatter",  "WrapIndex", "TopK",
+       "Compact",   "Trees",    "Bind",  "Host",      "If",       "Loop",      "Result",
+       "Recurrent", "Map",      "Dense", "GatherAdd", "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

@@ -15,6 +15,10 @@
 #include "kaon/error.h"
 #include "kaon/tensor.h"
 
+namespace kaon {
+struct Forest;
+}
+
 namespace kaon::graph {
 
 class HostOperation;
@@ -174,6 +178,12 @@ struct Compact {
   bool operator==(const Compact&) const = default;
 };
 
+// [..., features] -> [..., targets], in float32 or float64.
+struct Trees {
+  std::shared_ptr<const Forest> forest;
+  bool operator==(const Trees&) const = default;
+};
+
 // Gives consecutive symbols the values of an int64 vector. It has no consumers: sizes refer to the symbols.
 struct Bind {
   int first_symbol;
@@ -265,7 +275,7 @@ struct Attention {
 using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
                         op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax,
                         op::Normalize, op::MatMul, op::Conv, op::Pool, op::Gather, op::Scatter, op::WrapIndex,
-                        op::TopK, op::Compact, op::Bind, op::Host, op::If, op::Loop, op::Result,
+                        op::TopK, op::Compact, op::Trees, op::Bind, op::Host, op::If, op::Loop, op::Result,
                         op::Recurrent, op::Map, op::Dense, op::GatherAdd, op::Attention>;
 
 }  // namespace kaon::graph

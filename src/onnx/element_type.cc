@@ -7,7 +7,7 @@
 
 namespace kaon::onnx {
 
-bool is_supported_type(std::int64_t code) { return (code >= 1 && code <= 13 && code != 8) || code == 16; }
+bool is_supported_type(std::int64_t code) { return (code >= 1 && code <= 13) || code == 16; }
 
 DataType to_data_type(std::int64_t code) {
   if (is_supported_type(code)) return static_cast<DataType>(code);
@@ -19,8 +19,7 @@ DataType to_data_type(std::int64_t code) {
        "float8e5m2fnuz", "uint4", "int4", "float4e2m1", "float8e8m0", "uint2", "int2", "float6e2m3",
        "float6e3m2"});
   if (code - kFirstNamed >= std::ssize(kNames)) unsupported("the element type ", code, " is not supported");
-  unsupported("the element type ", code < kFirstNamed ? "string" : kNames[code - kFirstNamed],
-              " is not supported");
+  unsupported("the element type ", kNames[code - kFirstNamed], " is not supported");
 }
 
 }  // namespace kaon::onnx

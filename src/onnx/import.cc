@@ -153,13 +153,16 @@ ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions
         std::holds_alternative<OptionalPointer>(results[i])) {
       unsupported(*origin, ": only tensors are supported as outputs");
     }
-    const auto [value, type] = in_context([&] { return as_tensor(results[i]); }, *origin);
+    const auto* maps = std::get_if<Maps>(&results[i]);
+    const auto [value, type] = maps != nullptr ? hold(builder, maps->rows)
+                                               : in_context([&] { return as_tensor(results[i]); }, *origin);
     if (output.type.element_type != 0 && output.type.element_type != static_cast<int>(type)) {
       warn(*origin, " is ", type, ", which is not the type that the model declares");
     }
     model.graph.outputs.push_back(builder.cast(value, type));
     model.outputs.push_back({std::string(output.name), type,
-                             describe_output_shape(builder.shape_of(value), output.type, input_axes)});
+                             describe_output_shape(builder.shape_of(value), output.type, input_axes),
+                             maps != nullptr ? maps->keys : nullptr});
   }
   return model;
 }

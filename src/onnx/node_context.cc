@@ -6,6 +6,7 @@
 #include "onnx/element_type.h"
 #include "onnx/error_context.h"
 #include "onnx/importer.h"
+#include "onnx/string_operators.h"
 #include "onnx/tensor_data.h"
 
 namespace kaon::onnx {
@@ -47,6 +48,12 @@ NodeContext::NodeContext(Importer& importer, const Scope& scope, const proto::No
       outputs_(node.outputs.size()) {}
 
 Operands NodeContext::lower(const Operator& entry) {
+  for (const Operand& operand : inputs_) {
+    const auto* tensor = std::get_if<TypedValue>(&operand);
+    if (tensor != nullptr && tensor->type == DataType::String && !takes_strings(entry)) {
+      unsupported("this operator is not supported on strings");
+    }
+  }
   if (const Value result = entry.lower(*this, builder())) set_output(0, result);
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     if (has_output(i) && std::holds_alternative<Absent>(outputs_[i])) {

@@ -19,6 +19,12 @@ struct TypedValue {
   DataType type;
 };
 
+// A sequence of maps with the same keys: a row of values for each.
+struct Maps {
+  graph::Value rows;
+  graph::TensorPointer keys;
+};
+
 // What Kaon cannot represent. It is an error only to use it.
 struct Unavailable {
   Error reason;
@@ -30,7 +36,7 @@ struct Optional;
 using SequencePointer = std::shared_ptr<const Sequence>;
 using OptionalPointer = std::shared_ptr<const Optional>;
 
-using Operand = std::variant<Absent, TypedValue, SequencePointer, OptionalPointer, Unavailable>;
+using Operand = std::variant<Absent, TypedValue, Maps, SequencePointer, OptionalPointer, Unavailable>;
 using Operands = std::vector<Operand>;
 
 // Takes in a value of any type.

@@ -107,6 +107,12 @@ std::int64_t flat_position(std::span<const std::int64_t> index, const Shape& sha
 Tensor load_tensor(const proto::Tensor& source, ExternalData& external) {
   const DataType type = to_data_type(source.type);
   const Shape shape = to_shape(source.shape);
+  if (type == DataType::String) {
+    if (source.strings.size() != static_cast<std::size_t>(shape.element_count())) {
+      invalid_model("the data has ", source.strings.size(), " strings, but the shape is ", to_string(shape));
+    }
+    return {source.strings, shape};
+  }
   Tensor tensor = source.is_external ? external.read(source.external_data, type, shape)
                                      : load_embedded(source, type, shape);
   if (type == DataType::Bool) {
@@ -121,6 +127,7 @@ Tensor load_tensor(const proto::SparseTensor& source, ExternalData& external) {
   const Tensor values = load_tensor(source.values, external);
   const Tensor indices = load_tensor(source.indices, external);
   const Shape shape = to_shape(source.shape);
+  if (values.type() == DataType::String) unsupported("a sparse tensor of strings is not supported");
   if (shape.element_count() > kMaxSparseElements) {
     unsupported("a sparse tensor may have at most ", kMaxSparseElements, " elements, zeros included");
   }
@@ -157,7 +164,11 @@ std::string encode_tensor(std::string_view name, const TensorView& tensor) {
   for (const std::int64_t size : tensor.shape()) writer.add_int64(1, size);
   writer.add_int32(2, static_cast<std::int32_t>(tensor.type()));
   writer.add_string(8, name.data(), name.size());
-  writer.add_bytes(9, static_cast<const char*>(tensor.data()), tensor.byte_size());
+  if (tensor.type() == DataType::String) {
+    for (const char* element : tensor.values<const char*>()) writer.add_bytes(6, element);
+  } else {
+    writer.add_bytes(9, static_cast<const char*>(tensor.data()), tensor.byte_size());
+  }
   return bytes;
 }
 

@@ -63,7 +63,7 @@ void add(TaskBuilder& b, Value node, const op::Cumulate& cumulate) {
   b.add(node, cumulate.axis, {b.rows(node->input(), shape), b.result(node, shape)});
 }
 
-// [n] -> [n], or [k] for TopK
+// [n] -> [n], or [k] for TopK and Trees
 void add_along_rows(TaskBuilder& b, Value node) {
   std::vector<View> operands{b.rows(node->input())};
   for (std::size_t i = 1; i < node->inputs.size(); ++i) {
@@ -75,6 +75,7 @@ void add_along_rows(TaskBuilder& b, Value node) {
 void add(TaskBuilder& b, Value node, const op::Softmax& /*softmax*/) { add_along_rows(b, node); }
 void add(TaskBuilder& b, Value node, const op::Normalize& /*normalize*/) { add_along_rows(b, node); }
 void add(TaskBuilder& b, Value node, const op::TopK& /*top_k*/) { add_along_rows(b, node); }
+void add(TaskBuilder& b, Value node, const op::Trees& /*trees*/) { add_along_rows(b, node); }
 void add(TaskBuilder& b, Value node, const op::Compact& /*compact*/) { add_along_rows(b, node); }
 
 // [k] any, [k, n] any -> [n]

@@ -18,7 +18,13 @@ class FreshOutputs final : public OutputAllocator {
     tensors_[output] = Tensor(type, shape);
     return tensors_[output].mutable_data();
   }
-  std::vector<Tensor> take() { return std::move(tensors_); }
+  // The text of strings is copied, so it must still exist.
+  std::vector<Tensor> take() {
+    for (Tensor& tensor : tensors_) {
+      if (tensor.type() == DataType::String) tensor = Tensor(TensorView(tensor));
+    }
+    return std::move(tensors_);
+  }
 
  private:
   std::vector<Tensor> tensors_;

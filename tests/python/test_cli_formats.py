@@ -99,7 +99,7 @@ def test_a_conversion_may_not_change_an_integer(value, dtype):
     [
         (np.array([[1], [1, 2]], object), "object"),
         (np.zeros(2, [("pt", "f4"), ("η", "f4")]), "structured"),
-        (np.array(["jet"]), "string"),
+        (np.array(["jet"]), "not strings"),
         (np.array([b"jet"]), "string"),
         (np.array([1j]), "complex"),
     ],

@@ -32,6 +32,10 @@
   X(attention_family)             \
   X(linear_attention_family)      \
   X(transformer_family)           \
+  X(trees_family)                 \
+  X(linear_models_family)         \
+  X(features_family)              \
+  X(encoders_family)              \
   X(recurrent_family)             \
   X(branch_family)                \
   X(loop_family)                  \

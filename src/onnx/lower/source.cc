@@ -1,5 +1,6 @@
 // Operators that make a tensor from attributes or sizes.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -25,8 +26,10 @@ Tensor constant_data(NodeContext& node) {
     const std::int64_t value = node.int_attribute("value_int");
     return Tensor(TensorView(&value, Shape()));
   }
-  if (node.has_attribute("value_string") || node.has_attribute("value_strings")) {
-    unsupported("the element type string is not supported");
+  if (node.has_attribute("value_string")) return {std::array{node.string_attribute("value_string")}, Shape()};
+  if (node.has_attribute("value_strings")) {
+    const auto texts = node.strings_attribute("value_strings");
+    return {texts, {std::ssize(texts)}};
   }
   return node.tensor_attribute("value");
 }
