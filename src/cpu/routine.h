@@ -117,6 +117,7 @@ RoutinePointer make_routine(const graph::op::Trees& op, const RoutineContext& co
 RoutinePointer make_routine(const graph::op::MatMul& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Conv& op, const RoutineContext& context);
+RoutinePointer make_routine(const graph::op::IntegerProduct& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Pool& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Attention& op, const RoutineContext& context);
 RoutinePointer make_routine(const graph::op::Gather& op, const RoutineContext& context);

@@ -61,6 +61,7 @@ std::span<Dim> dims_in(Op& op) {
   if (auto* slice = std::get_if<op::Slice>(&op)) return {&slice->start, 1};
   if (auto* wrap = std::get_if<op::WrapIndex>(&op)) return {&wrap->size, 1};
   if (auto* conv = std::get_if<op::Conv>(&op)) return conv->window.before;
+  if (auto* product = std::get_if<op::IntegerProduct>(&op)) return product->window.before;
   if (auto* pool = std::get_if<op::Pool>(&op)) return pool->window.before;
   return {};
 }
@@ -79,6 +80,7 @@ std::vector<op::Host::Signature>& results_in(Op& op) {
 
 bool is_weights(const Op& op, std::size_t input) {
   if (std::holds_alternative<op::Recurrent>(op)) return input == 1 || input == 2;
+  if (std::holds_alternative<op::IntegerProduct>(op)) return input > 0 && input < op::IntegerProduct::kZero;
   if (std::holds_alternative<op::Conv>(op)) return input == 1 || input == 2;
   return std::holds_alternative<op::Dense>(op) && (input == 1 || input == 2);
 }
@@ -117,11 +119,11 @@ std::size_t hash_of(const Op& op) {
 
 std::string_view name_of(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",     "Constant", "Sizes", "Iota",      "Reshape",  "Transpose", "Slice",
-       "Broadcast", "Concat",   "Apply", "Reduce",    "Cumulate", "Softmax",   "Normalize",
-       "MatMul",    "Conv",     "Pool",  "Gather",    "Scatter",  "WrapIndex", "TopK",
-       "Compact",   "Trees",    "Bind",  "Host",      "If",       "Loop",      "Result",
-       "Recurrent", "Map",      "Dense", "GatherAdd", "Attention"});
+      {"Input",     "Constant",  "Sizes", "Iota",           "Reshape",   "Transpose", "Slice",
+       "Broadcast", "Concat",    "Apply", "Reduce",         "Cumulate",  "Softmax",   "Normalize",
+       "MatMul",    "Conv",      "Pool",  "IntegerProduct", "Gather",    "Scatter",   "WrapIndex",
+       "TopK",      "Compact",   "Trees", "Bind",           "Host",      "If",        "Loop",
+       "Result",    "Recurrent", "Map",   "Dense",          "GatherAdd", "Attention"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

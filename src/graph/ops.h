@@ -133,6 +133,21 @@ struct Conv {
   bool operator==(const Conv&) const = default;
 };
 
+// A Conv of int8 or uint8 codes less their zeros, with exact int32 sums; without window axes, a Dense. An
+// int32 result is start + sum. A float32 one is that * scale + shift, then max(., 0) if `rectify`. An 8-bit
+// one is the float, rounded to even, plus `result_zero`, saturated.
+struct IntegerProduct {
+  // The weights are as in Conv. Their zeros and the start are constant int32 [n], and the zero of x is int32
+  // [1]. The scale and the shift are [1] or [n]; an int32 result has neither.
+  enum Inputs : std::uint8_t { kX, kWeights, kWeightZeros, kStart, kZero, kScale, kShift };
+
+  Window window;
+  std::int64_t groups;
+  bool rectify = false;
+  int result_zero = 0;
+  bool operator==(const IntegerProduct&) const = default;
+};
+
 // The Sum or the Max, for each channel, of the taps of `window` that are not on padding. float32 only.
 struct Pool {
   Window window;
@@ -272,10 +287,11 @@ struct Attention {
 
 }  // namespace op
 
-using Op = std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
-                        op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax,
-                        op::Normalize, op::MatMul, op::Conv, op::Pool, op::Gather, op::Scatter, op::WrapIndex,
-                        op::TopK, op::Compact, op::Trees, op::Bind, op::Host, op::If, op::Loop, op::Result,
-                        op::Recurrent, op::Map, op::Dense, op::GatherAdd, op::Attention>;
+using Op =
+    std::variant<op::Input, op::Constant, op::Sizes, op::Iota, op::Reshape, op::Transpose, op::Slice,
+                 op::Broadcast, op::Concat, op::Apply, op::Reduce, op::Cumulate, op::Softmax, op::Normalize,
+                 op::MatMul, op::Conv, op::Pool, op::IntegerProduct, op::Gather, op::Scatter, op::WrapIndex,
+                 op::TopK, op::Compact, op::Trees, op::Bind, op::Host, op::If, op::Loop, op::Result,
+                 op::Recurrent, op::Map, op::Dense, op::GatherAdd, op::Attention>;
 
 }  // namespace kaon::graph

@@ -48,6 +48,7 @@ NodeContext::NodeContext(Importer& importer, const Scope& scope, const proto::No
       outputs_(node.outputs.size()) {}
 
 Operands NodeContext::lower(const Operator& entry) {
+  op_type_ = entry.name;
   for (const Operand& operand : inputs_) {
     const auto* tensor = std::get_if<TypedValue>(&operand);
     if (tensor != nullptr && tensor->type == DataType::String && !takes_strings(entry)) {
@@ -62,6 +63,10 @@ Operands NodeContext::lower(const Operator& entry) {
     }
   }
   return std::move(outputs_);
+}
+
+Operands NodeContext::lower_instead(const Operator& entry, int version, Operands inputs) const {
+  return NodeContext(importer_, scope_, node_, origin_, version, std::move(inputs)).lower(entry);
 }
 
 graph::Builder& NodeContext::builder() const { return scope_.builder(); }

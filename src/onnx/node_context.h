@@ -32,10 +32,12 @@ class NodeContext {
               int version, Operands inputs);
   // Runs the lowering, and returns an operand for each of the node's outputs.
   Operands lower(const Operator& entry);
+  // The same with another operator's lowering, on other inputs.
+  Operands lower_instead(const Operator& entry, int version, Operands inputs) const;
 
   graph::Builder& builder() const;
   Region& region() const;
-  std::string_view op_type() const { return node_.op_type; }
+  std::string_view op_type() const { return op_type_; }
   // The opset version of the node's domain.
   int version() const { return version_; }
 
@@ -111,6 +113,7 @@ class NodeContext {
   const Scope& scope_;
   const proto::Node& node_;
   graph::Origin origin_;
+  std::string_view op_type_;
   int version_;
   Operands inputs_;
   Operands outputs_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/forest.h"
+
 namespace kaon::plan {
 namespace {
 
@@ -37,6 +39,9 @@ double multiply_adds_per_row(const Step& step, const std::int64_t* registers) {
 
 double cycles_per_row(const Step& step, const std::int64_t* registers) {
   constexpr double kMultiplyAddsPerCycle = 32, kElementsPerCycle = 4;
+  constexpr double kCyclesPerTree = 16;
+  if (const auto* trees = std::get_if<op::Trees>(&step.op))
+    return kCyclesPerTree * static_cast<double>(trees->forest->roots.size());
   // Of a table, a row touches one row.
   double elements = is_any<op::Scatter>(step) ? 0 : core_size(step.operands.back(), registers);
   if (!is_any<op::Gather, op::GatherAdd>(step) && step.weights.empty()) {

@@ -22,7 +22,9 @@ double weight_bytes_of(const TaskGroup& group) {
   for (const Task& task : group.tasks) {
     if (!task.weights.empty()) {
       const std::vector<std::int64_t>& shape = task.weights[0].shape;
-      bytes += std::accumulate(shape.begin(), shape.end(), 4.0, std::multiplies<double>());
+      bytes += std::accumulate(shape.begin(), shape.end(),
+                               static_cast<double>(size_of(task.weights[0].tensor->type())),
+                               std::multiplies<double>());
     }
     if (std::holds_alternative<graph::op::MatMul>(task.op)) {
       bytes += 16 * typical_value(graph::product(std::span(task.operands[1].shape).last(2)));

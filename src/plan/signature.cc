@@ -106,6 +106,22 @@ void add(TaskBuilder& b, Value node, const op::Conv& conv) {
   task.tiles = node->shape.back() == conv.groups && node->input()->shape.back() == conv.groups;
 }
 
+// As in add_window_task, or [k] without a window; then [1], and perhaps twice [1] or [n] -> [n].
+// Weights: [taps, channels / groups, n], [n] and [n].
+void add(TaskBuilder& b, Value node, const op::IntegerProduct& product) {
+  std::vector<View> vectors;
+  for (std::size_t i = op::IntegerProduct::kZero; i < node->inputs.size(); ++i)
+    vectors.push_back(b.rows(node->input(i)));
+  const auto as_rows = [&](Value x) { return merge_axes(b.shape_of(x), 0, x->rank() - 1); };
+  Task& task =
+      product.window.axes.empty()
+          ? b.add(node, 1, {b.rows(node->input(), as_rows(node->input())), b.result(node, as_rows(node))})
+          : add_window_task(b, node, product.window);
+  const Dims rows{task.batch()[0]};
+  for (const View& vector : vectors) task.operands.insert(task.operands.end() - 1, vector.repeated(0, rows));
+  task.weights = {b.weights(node->input(1)), b.weights(node->input(2)), b.weights(node->input(3))};
+}
+
 void add(TaskBuilder& b, Value node, const op::Pool& pool) { add_window_task(b, node, pool.window); }
 
 // [d] any, [n, d] any, [n, e] any, then [n] any for each operand of `adjust` -> [e]. A row is a query.

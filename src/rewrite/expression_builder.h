@@ -13,7 +13,9 @@ struct ExpressionBuilder {
 
   // The entry for a value that comes from outside the expression.
   int leaf(Builder& b, Value x) {
-    if (x->is_constant && x->element_count() == 1) return expression.literal(b.evaluate(x)->data(), x->type);
+    // A literal could not keep a string's text alive.
+    if (x->is_constant && x->element_count() == 1 && x->type != DataType::String)
+      return expression.literal(b.evaluate(x)->data(), x->type);
     const auto position = std::ranges::find(operands, x) - operands.begin();
     if (position == std::ssize(operands)) operands.push_back(x);
     return expression.operand(static_cast<int>(position), x->type);

@@ -71,7 +71,7 @@ def assert_agree(actual, expected, rtol=1e-4, atol=1e-5):
 class Case:
     """`oracle` is one of the two above, or a function of the input arrays that returns the outputs."""
 
-    def __init__(self, op, opset, *inputs, outputs=1, domain="", oracle=onnx_runtime, **attributes):
+    def __init__(self, op, opset, /, *inputs, outputs=1, domain="", oracle=onnx_runtime, **attributes):
         names = ["" if value is None else f"in{index}" for index, value in enumerate(inputs)]
         results = [f"out{index}" for index in range(outputs)] if isinstance(outputs, int) else outputs
         self.node = helper.make_node(op, names, results, domain=domain, **attributes)

@@ -1,5 +1,6 @@
 #include "onnx/lower/convolution.h"
 
+#include "graph/integer_product.h"
 #include "onnx/lower/activation.h"
 
 namespace kaon::onnx {
@@ -74,6 +75,11 @@ Value convolve(Builder& b, Value x, const Sliding& sliding, Value weights, Value
     return Formula(b, b.matmul(strided_pixels(b, x, sliding), matrix)).plus_optional(bias);
   }
   const std::optional<graph::Window> window = sliding.core_window();
+  if (window) {
+    const Value filters = b.transpose(with_flat_taps(b, weights), {2, 1, 0});
+    if (const Value product = integer_product(b, x, filters, *window, groups, shape))
+      return Formula(b, product).plus_optional(bias);
+  }
   if (!window || x->type != DataType::Float32 || !weights->is_constant) {
     const Value product = multiply_taps(b, unfolded(b, x, sliding, b.scalar(0, x->type)), weights, groups);
     return Formula(b, b.reshape(product, shape)).plus_optional(bias);

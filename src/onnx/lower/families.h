@@ -32,6 +32,9 @@
   X(attention_family)             \
   X(linear_attention_family)      \
   X(transformer_family)           \
+  X(quantization_family)          \
+  X(quantized_products_family)    \
+  X(quantized_layers_family)      \
   X(trees_family)                 \
   X(linear_models_family)         \
   X(features_family)              \
