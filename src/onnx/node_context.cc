@@ -231,7 +231,8 @@ Operands NodeContext::lower_subgraph(std::string_view name, Region& region, Oper
   for (std::size_t i = 0; i < arguments.size(); ++i)
     inner.define(graph.inputs[i].name, std::move(arguments[i]));
   Operands results = in_context([&] { return importer_.lower_graph(graph, inner); }, name);
-  region.builder().set_origin(origin_);
+  // An error in a body gets this node's name on its way out.
+  region.builder().set_origin(&region == &scope_.region() ? origin_ : nullptr);
   return results;
 }
 

@@ -75,7 +75,14 @@ Operands scan_rows(NodeContext& node, Region& outer, const Dim& length, const Op
       const Value position = is_backward != 0 ? b.sub(b.size(length - 1), number) : number;
       arguments.emplace_back(TypedValue{b.gather(region.body().capture(rows), position, 0), type});
     }
-    return carry_and_stack(b, node.lower_subgraph("body", region, std::move(arguments)), states.size());
+    Iteration iteration = carry_and_stack(b, node.lower_subgraph("body", region, arguments), states.size());
+    for (std::size_t i = 0; i < states.size(); ++i) {
+      const auto [next, type] = as_tensor(iteration.carried[i]);
+      const Dims& shape = as_tensor(arguments[i]).value->shape;
+      require_shape(b, next, shape, text("the new state ", i));
+      iteration.carried[i] = TypedValue{b.reshape(next, shape), type};
+    }
+    return iteration;
   };
   return build_loop(outer, outer.builder().size(length), nullptr, states, lower_body);
 }
@@ -152,12 +159,11 @@ Value batched_scan(NodeContext& node, Builder& b) {
 }  // namespace
 
 Family loop_family() {
-  constexpr std::string_view kRank = "A carried value keeps its rank.";
   return {"Loops",
           {
-              {kOnnx, "Loop", 1, loop, kRank},
-              {kOnnx, "Scan", 8, batched_scan, kRank},
-              {kOnnx, "Scan", 9, scan, kRank},
+              {kOnnx, "Loop", 1, loop, "A carried value keeps its rank."},
+              {kOnnx, "Scan", 8, batched_scan},
+              {kOnnx, "Scan", 9, scan},
           }};
 }
 
