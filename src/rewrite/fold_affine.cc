@@ -67,7 +67,8 @@ class AffineFolder {
     if (inputs.size() == 1)
       inputs.insert(inputs.end(), {filled(b_, 1, node->shape.back()), filled(b_, 0, node->shape.back())});
     if (affine->scales()) inputs[1] = b_.apply(affine->op, {inputs[1], affine->vector});
-    inputs[2] = b_.apply(affine->op, {inputs[2], affine->vector});
+    const bool is_first_bias = affine->op == ScalarOp::Add && scalar_value(b_, inputs[2]) == 0.0;
+    inputs[2] = is_first_bias ? affine->vector : b_.apply(affine->op, {inputs[2], affine->vector});
     return b_.reshape(b_.emit(target->op, std::move(inputs), target->type, target->shape), node->shape);
   }
 

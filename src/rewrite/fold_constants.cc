@@ -66,11 +66,18 @@ void fold_constants(Rewriter& rewriter) {
     return fates[node->id] == Fate::Stored && !node->is<op::Constant>();
   };
 
+  const Values& nodes = rewriter.old_nodes();
+  std::vector<bool> needed(fates.size());
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (is_computed(*node)) needed[(*node)->id] = true;
+    if (!needed[(*node)->id]) continue;
+    for (const Value input : (*node)->inputs) needed[input->id] = true;
+  }
   graph::Graph constants;
   Builder copier(constants, b.evaluator());
   Values copies(fates.size());
-  for (const Value node : rewriter.old_nodes()) {
-    if (!node->is_constant) continue;
+  for (const Value node : nodes) {
+    if (!needed[node->id]) continue;
     Values inputs = node->inputs;
     for (Value& input : inputs) input = copies[input->id];
     copier.set_origin(node->origin);

@@ -8,9 +8,7 @@ namespace {
 void optimize_body(op::Body& body, const graph::Evaluator& evaluator) {
   if (body.failure) return;
   try {
-    graph::Graph copy;
-    Rewriter(*body.graph, copy, evaluator).improve([](Value) { return nullptr; });
-    body.graph = std::make_shared<const graph::Graph>(optimize(std::move(copy), evaluator));
+    body.graph = std::make_shared<const graph::Graph>(optimize(*body.graph, evaluator));
   } catch (const Error& error) {
     // Folding has found what a run of the body would find, and there may never be one.
     if (error.code() != ErrorCode::InvalidModel) throw;
@@ -23,8 +21,8 @@ void optimize_body(op::Body& body, const graph::Evaluator& evaluator) {
 void optimize_bodies(Rewriter& rewriter) {
   Builder& b = rewriter.builder();
   rewriter.replace([&](Value node) {
+    if (!node->is<op::If>() && !node->is<op::Loop>()) return rewriter.rebuild(node);
     graph::Op op = node->op;
-    if (graph::bodies_in(op).empty()) return rewriter.rebuild(node);
     for (op::Body& body : graph::bodies_in(op)) optimize_body(body, b.evaluator());
     Values inputs = node->inputs;
     for (Value& input : inputs) input = rewriter[input];

@@ -4,19 +4,15 @@
 
 namespace kaon::rewrite {
 
-graph::Graph optimize(graph::Graph graph, const graph::Evaluator& evaluator) {
+graph::Graph optimize(const graph::Graph& graph, const graph::Evaluator& evaluator) {
+  Rewriter rewriter(graph, evaluator);
   for (const auto pass :
        {optimize_bodies, simplify, recognize_functions, refine_log_sums, recognize_attention,
         recognize_one_hot, unstack_sums, sink_transposes, recognize_integers, fold_affine,
         narrow_before_scatter, distribute_products, attach_epilogues, fold_constants, fuse_maps}) {
-    graph::Graph rewritten;
-    {
-      Rewriter rewriter(graph, rewritten, evaluator);
-      pass(rewriter);
-    }
-    graph = std::move(rewritten);
+    pass(rewriter);
   }
-  return graph;
+  return std::move(rewriter).finish();
 }
 
 }  // namespace kaon::rewrite

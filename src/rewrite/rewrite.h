@@ -5,6 +5,6 @@
 namespace kaon::rewrite {
 
 // A graph that computes the same, up to rounding, with less work.
-graph::Graph optimize(graph::Graph graph, const graph::Evaluator& evaluator);
+graph::Graph optimize(const graph::Graph& graph, const graph::Evaluator& evaluator);
 
 }  // namespace kaon::rewrite

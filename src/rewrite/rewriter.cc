@@ -1,20 +1,39 @@
 #include "rewrite/rewriter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kaon::rewrite {
 
-Rewriter::Rewriter(const graph::Graph& old_graph, graph::Graph& new_graph, const graph::Evaluator& evaluator)
-    : old_(old_graph),
-      builder_(new_graph, evaluator),
-      live_(live_nodes(old_graph)),
-      replacements_(old_graph.nodes.size()),
-      old_uses_(count_uses(old_graph, live_)) {
-  new_graph.parameters = old_graph.parameters;
-  new_graph.symbols = old_graph.symbols;
+Rewriter::Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator)
+    : builder_(graph_, evaluator), replacements_(source.nodes.size()) {
+  graph_.parameters = source.parameters;
+  graph_.symbols = source.symbols;
+  for (const Value node : live_nodes(source)) {
+    Values inputs = node->inputs;
+    for (Value& input : inputs) input = (*this)[input];
+    place(replacements_[node->id] = builder_.rebuild(node, std::move(inputs)));
+  }
+  end_pass(source.outputs);
+}
+
+graph::Graph Rewriter::finish() && {
+  graph::Graph result;
+  result.parameters = std::move(graph_.parameters);
+  result.symbols = std::move(graph_.symbols);
+  for (const Value live : live_) {
+    graph::Node& node = result.nodes.emplace_back(std::move(graph_.nodes[live->id]));
+    for (Value& input : node.inputs) input = (*this)[input];
+    node.id = static_cast<int>(result.nodes.size()) - 1;
+    replacements_[live->id] = &node;
+  }
+  for (const Value output : graph_.outputs) result.outputs.push_back((*this)[output]);
+  return result;
 }
 
 Value Rewriter::rebuild(Value old_node) {
+  if (std::ranges::all_of(old_node->inputs, [this](Value input) { return (*this)[input] == input; }))
+    return old_node;
   Values inputs = old_node->inputs;
   for (Value& input : inputs) input = (*this)[input];
   return builder_.rebuild(old_node, std::move(inputs));
@@ -33,12 +52,50 @@ void Rewriter::replace(const std::function<Value(Value)>& rule) {
     builder_.set_origin(old_node->origin);
     const Value node = replacements_[old_node->id] = rule(old_node);
     if (node == nullptr) continue;
+    place(node);
     // A node that vanished hands its consumers to its input, and was one of that input's own.
     const bool vanished =
         std::ranges::any_of(old_node->inputs, [&](Value input) { return (*this)[input] == node; });
     count(node, uses(old_node) - static_cast<int>(vanished));
   }
-  for (const Value output : old_.outputs) builder_.graph().outputs.push_back((*this)[output]);
+  end_pass(graph_.outputs);
+}
+
+// After whatever a rule has made for it. That may be a long chain, so it keeps its own stack.
+void Rewriter::place(Value node) {
+  is_placed_.resize(graph_.nodes.size());
+  const auto is_placed = [this](Value x) -> bool { return is_placed_[x->id]; };
+  Values waiting;
+  while (!is_placed(node)) {
+    if (const auto input = std::ranges::find_if_not(node->inputs, is_placed); input != node->inputs.end()) {
+      waiting.push_back(std::exchange(node, *input));
+      continue;
+    }
+    is_placed_[node->id] = true;
+    placed_.push_back(node);
+    if (waiting.empty()) return;
+    node = waiting.back();
+    waiting.pop_back();
+  }
+}
+
+void Rewriter::end_pass(const Values& old_outputs) {
+  Values outputs = old_outputs;
+  for (Value& output : outputs) output = (*this)[output];
+  graph_.outputs = std::move(outputs);
+  old_uses_.assign(graph_.nodes.size(), 0);
+  for (const Value output : graph_.outputs) ++old_uses_[output->id];
+  live_.clear();
+  for (auto node = placed_.rbegin(); node != placed_.rend(); ++node) {
+    if (uses(*node) == 0 && !(*node)->is<op::Bind>()) continue;
+    live_.push_back(*node);
+    for (const Value input : (*node)->inputs) ++old_uses_[input->id];
+  }
+  std::ranges::reverse(live_);
+  replacements_.assign(graph_.nodes.size(), nullptr);
+  new_uses_.clear();
+  placed_.clear();
+  is_placed_.clear();
 }
 
 void Rewriter::count(Value node, int uses) {

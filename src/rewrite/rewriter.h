@@ -1,5 +1,5 @@
-// A pass builds a new graph from the old one, node by node. Nodes never change, so a rule cannot harm a
-// value's other consumers: at worst it computes something twice, which is why rules ask `has_one_use`.
+// A pass gives each node of the graph a replacement, mostly itself. Nodes never change, so a rule cannot harm
+// a value's other consumers: at worst it computes something twice, which is why rules ask `has_one_use`.
 #pragma once
 
 #include <functional>
@@ -18,10 +18,14 @@ namespace op = graph::op;
 
 class Rewriter {
  public:
-  Rewriter(const graph::Graph& old_graph, graph::Graph& new_graph, const graph::Evaluator& evaluator);
+  // Works on a copy, in which sizes that `source` learned late to be equal are spelled alike.
+  Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator);
+  // The graph without the nodes that passes have left behind.
+  graph::Graph finish() &&;
 
   Builder& builder() { return builder_; }
-  const graph::Graph& old_graph() const { return old_; }
+  // Its outputs are old during a pass. It holds dead nodes too, and `old_nodes` gives the order.
+  const graph::Graph& old_graph() const { return graph_; }
   const Values& old_nodes() const { return live_; }
 
   // Shows `rule` each node that is not constant, rebuilt on its new inputs. It returns a better value, or
@@ -40,10 +44,14 @@ class Rewriter {
 
  private:
   void count(Value node, int uses);
+  void place(Value node);
+  void end_pass(const Values& old_outputs);
 
-  const graph::Graph& old_;
+  graph::Graph graph_;
   Builder builder_;
   Values live_;
+  Values placed_;  // the new nodes, in order
+  std::vector<bool> is_placed_;
   Values replacements_;
   std::vector<int> old_uses_;
   std::vector<int> new_uses_;

@@ -24,7 +24,7 @@ graph::Evaluator make_evaluator(kernels::Isa isa) {
 
 std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa isa,
                                                const SessionOptions& options) {
-  if (options.rewrite) graph = rewrite::optimize(std::move(graph), make_evaluator(isa));
+  if (options.rewrite) graph = rewrite::optimize(graph, make_evaluator(isa));
   plan::Plan plan = plan::make_plan(graph, {.tile = options.rewrite});
   if (options.logger && options.log_level == LogLevel::Debug) {
     std::istringstream listing(text("graph:\n", graph, "plan:\n", plan));
