@@ -3,6 +3,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 BUILD := build/native
 BIN := $(CURDIR)/.venv/bin
+OLD_ONNX := .deps/onnx-1.20.1
 
 export PATH := $(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
@@ -23,9 +24,9 @@ demo: .venv/requirements-build.txt
 build: .venv/requirements-build.txt .venv/requirements-dev.txt
 	$(INSTALL) -Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON
 
-test: build lint
+test: build lint $(OLD_ONNX)
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
-	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon $(BIN)/pytest
+	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest
 
 # clang-tidy reads the compile commands of the build.
 lint: build
@@ -54,6 +55,10 @@ clean:
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv --upgrade-deps .venv
+
+# A release that still holds the conformance cases converted from PyTorch.
+$(OLD_ONNX): | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet --no-deps --no-compile --target $@ onnx==$(subst .deps/onnx-,,$@)
 
 # The copy records what is installed.
 .venv/%.txt: %.txt .venv/pyvenv.cfg

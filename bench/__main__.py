@@ -45,6 +45,13 @@ def parse_arguments() -> argparse.Namespace:
         metavar="FILE",
         help='JSON: {"NAME": {"tolerance": T}} for cases NAME[.SIZE]',
     )
+    add(
+        "--any-order",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="let the outputs' rows come in any order in the cases NAME[.SIZE]",
+    )
     add("--json", type=Path, metavar="FILE", help="also write the results here, after each case")
     arguments = parser.parse_args()
     for folder in arguments.cases:
@@ -61,6 +68,7 @@ def tolerance_for(case: str, arguments: argparse.Namespace) -> float:
 
 def measure(folder: Path, engines: dict[str, Engine], arguments: argparse.Namespace) -> Row:
     case = read_case(folder)
+    case.any_order = not {case.name, case.name.rpartition(".")[0]}.isdisjoint(arguments.any_order)
     row = time_case(case, engines, tolerance_for(case.name, arguments), arguments.seconds, arguments.rounds)
     for name, result in row.results.items():
         if arguments.memory and not result.failure:

@@ -27,6 +27,8 @@ class Case:
     name: str
     model: Path
     events: list[Event]
+    # Whether the outputs' rows may come in any order.
+    any_order: bool = False
 
 
 def is_case(folder: Path) -> bool:
@@ -50,6 +52,21 @@ def relative_error(actual: list[Array], expected: list[Array]) -> float:
     if len(actual) != len(expected):
         return math.inf
     return max(map(_output_error, actual, expected), default=0.0)
+
+
+def with_rows_matched(actual: list[Array], expected: list[Array]) -> list[Array]:
+    """Pairs each expected row with the nearest that is left, as `kaon check --any-order` does."""
+    if [x.shape for x in actual] != [x.shape for x in expected] or actual[0].ndim == 0:
+        return actual
+    records = [i for i, x in enumerate(actual) if x.shape[:1] == actual[0].shape[:1] and x.size]
+    unmatched, order = list(range(len(actual[0]))), []
+    for row in range(len(unmatched)):
+        distances = np.zeros(len(unmatched))
+        for i in records:
+            gaps = np.nan_to_num(actual[i][unmatched].astype(np.float64) - expected[i][row])
+            distances += (gaps**2).reshape(len(unmatched), -1).mean(axis=1)
+        order.append(unmatched.pop(int(distances.argmin())))
+    return [x[order] if i in records else x for i, x in enumerate(actual)]
 
 
 def _output_error(actual: Array, expected: Array) -> float:

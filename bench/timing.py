@@ -4,7 +4,7 @@ import math
 import statistics
 import time
 
-from bench.cases import Case, relative_error
+from bench.cases import Case, relative_error, with_rows_matched
 from bench.engines import Call, Engine
 from bench.results import Result, Row
 
@@ -40,8 +40,13 @@ def _load_and_check(case: Case, engine: Engine) -> tuple[list[Call], float]:
     """Also the warm-up: afterwards the engine has seen every shape."""
     bind = engine.load(case.model)
     calls = [bind(event.feed) for event in case.events]
-    pairs = zip(calls, case.events, strict=True)
-    return calls, max(relative_error(engine.outputs(call()), event.expected) for call, event in pairs)
+    errors = []
+    for call, event in zip(calls, case.events, strict=True):
+        outputs = engine.outputs(call())
+        if case.any_order:
+            outputs = with_rows_matched(outputs, event.expected)
+        errors.append(relative_error(outputs, event.expected))
+    return calls, max(errors)
 
 
 def _fill_turn(one_pass: list[Call]) -> list[Call]:

@@ -111,6 +111,7 @@ void add_check(CLI::App& parent, Action& action) {
                  "The largest error allowed [1e-4; 16-bit floats 1e-2; int8 3e-2]")
       ->option_text("X")
       ->check(at_least(0.0));
+  app.add_flag("--any-order", options.any_order, "Let the outputs' rows come in any order");
   add_model_options(app, options.common);
   app.footer(R"(The error is rms(ours - expected) / max(rms(expected), 0.01).
 Types, shapes, integers, NaNs and infinities must match exactly.

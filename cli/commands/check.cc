@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/agreement.h"
+#include "data/row_order.h"
 #include "data/test_case.h"
 #include "formats/elements.h"
 #include "kaon/context.h"
@@ -31,12 +32,14 @@ struct CaseResult {
   }
 };
 
-void check_data_set(const fs::path& data_set, const Session& session, Context& context, CaseResult& result) {
+void check_data_set(const fs::path& data_set, const Session& session, Context& context, bool any_order,
+                    CaseResult& result) {
   const std::vector<Tensor> inputs = read_data_set(data_set, "input", session.inputs());
   const std::vector<Tensor> expected = read_data_set(data_set, "output", session.outputs());
   const std::span<const TensorView> actual = context.run(as_inputs(session.inputs(), inputs));
+  const std::vector<Tensor> matched = any_order ? with_rows_matched(actual, expected) : std::vector<Tensor>();
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    const Difference difference = compare(actual[i], expected[i]);
+    const Difference difference = compare(any_order ? matched[i] : actual[i], expected[i]);
     OutputResult& output = result.outputs[i];
     output.worst.error = std::max(output.worst.error, difference.error);
     output.worst.largest = std::max(output.worst.largest, difference.largest);
@@ -61,7 +64,8 @@ CaseResult check_case(const fs::path& folder, std::string_view label, const Chec
   for (std::size_t i = 0; i < test.data_sets.size(); ++i) {
     console.set_status(fmt::format("{}: data set {} of {}", label, i + 1, test.data_sets.size()));
     const fs::path& data_set = test.data_sets[i];
-    concerning(data_set.filename().string(), [&] { check_data_set(data_set, session, context, result); });
+    concerning(data_set.filename().string(),
+               [&] { check_data_set(data_set, session, context, options.any_order, result); });
   }
   return result;
 }

@@ -13,6 +13,7 @@ struct CheckOptions {
   std::vector<std::filesystem::path> cases;
   // Without one, each model's precision decides.
   std::optional<double> tolerance;
+  bool any_order = false;
   ModelOptions common;
 };
 

@@ -66,6 +66,12 @@ Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
   shape = graph_.symbols.simplify(std::move(shape));
   for (Dim& dim : dims_in(op)) dim = simplify(dim);
 
+  // A constant node runs before any pass has stored its weights.
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    if (!is_weights(op, index) || !is_constant(op, inputs, shape)) continue;
+    inputs[index] = constant(evaluate(inputs[index]));
+  }
+
   std::size_t hash = mix(hash_of(op), static_cast<std::size_t>(type));
   for (const Value input : inputs) hash = mix(hash, input->id);
   for (const Dim& size : shape) hash = mix(hash, size.hash());
@@ -75,9 +81,9 @@ Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
   }
 
   check_limits(shape);
-  const bool constant = is_constant(op, inputs, shape);
+  const bool is_fixed = is_constant(op, inputs, shape);
   const auto id = static_cast<int>(graph_.nodes.size());
-  graph_.nodes.push_back({std::move(op), std::move(inputs), type, std::move(shape), origin_, id, constant});
+  graph_.nodes.push_back({std::move(op), std::move(inputs), type, std::move(shape), origin_, id, is_fixed});
   return nodes_by_hash_.emplace(hash, &graph_.nodes.back())->second;
 }
 

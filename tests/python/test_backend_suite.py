@@ -6,26 +6,39 @@ held as initializers, which is how real models give their axes and sizes.
 
 import copy
 import functools
+import os
 import warnings
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper
+from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case import model as model_cases
 from onnx.backend.test.case import node as node_cases
 
 import kaon
 import kaon.backend
+from cli_support import kaon as command
 from operator_cases import assert_agree
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # the cases overflow on purpose
-    CASES = {
-        case.name: case
-        for case in [*node_cases.collect_testcases(), *model_cases.collect_testcases()]
-        if case.model
-    }
+    NODE_CASES = {case.name: case for case in node_cases.collect_testcases()}
+    MODEL_CASES = {case.name: case for case in model_cases.collect_testcases() if case.model}
+CASES = NODE_CASES | MODEL_CASES
+
+TYPE_NAMES = "FLOAT DOUBLE FLOAT16 BFLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
+TYPES = set(map(TensorProto.DataType.Value, TYPE_NAMES.split()))
+
+
+def is_in_scope(case):
+    """Its inputs and outputs are tensors of Kaon's types, and it does not train."""
+    graph = case.model.graph
+    trains = any(node.domain.endswith(".training") for node in graph.node)
+    return not trains and all(
+        value.type.tensor_type.elem_type in TYPES for value in [*graph.input, *graph.output]
+    )
 
 
 def as_value(value):
@@ -37,21 +50,29 @@ def as_given(model, feed):
 
 
 def dynamic(model, feed):
-    """Vectors of integers keep their length, since they mostly list sizes."""
     for value in model.graph.input:
-        tensor = value.type.tensor_type
-        if (
-            tensor.elem_type not in (onnx.TensorProto.INT32, onnx.TensorProto.INT64)
-            or len(tensor.shape.dim) > 1
-        ):
-            for axis in tensor.shape.dim:
-                axis.Clear()
+        for axis in value.type.tensor_type.shape.dim:
+            axis.Clear()
 
 
 def frozen(model, feed):
     for name in list(feed)[1:]:
         if isinstance(feed[name], np.ndarray | np.generic) and feed[name].ndim <= 1:
             model.graph.initializer.append(numpy_helper.from_array(np.asarray(feed.pop(name)), name))
+
+
+def check(case, results, expected):
+    if case.name.startswith("test_bernoulli"):
+        # The standard lets each engine draw its own numbers.
+        assert (results[0].dtype, results[0].shape) == (expected[0].dtype, expected[0].shape)
+        assert set(results[0].flat) <= {0, 1}
+    elif case.name in ("test_dft_inverse", "test_dft_inverse_opset19"):
+        # The expected values were computed in complex64, and are further from the truth than is allowed.
+        signal = case.data_sets[0][0][0].astype(np.float64).view(np.complex128)
+        exact = np.ascontiguousarray(np.fft.ifft(signal, axis=1)).view(np.float64)
+        assert_agree(results, [exact.astype(np.float32)], case.rtol, case.atol)
+    else:
+        assert_agree(results, expected, case.rtol, case.atol)
 
 
 @functools.cache
@@ -68,17 +89,29 @@ def refusal(name, form):
             if error.code != kaon.ErrorCode.UNSUPPORTED:
                 raise
             return str(error)
-        assert_agree(results, [as_value(data) for data in outputs], case.rtol, case.atol)
+        check(case, results, [as_value(data) for data in outputs])
     return None
 
 
-@pytest.mark.parametrize("form", [as_given, dynamic, frozen])
 @pytest.mark.parametrize("name", CASES)
-def test_case(name, form):
-    if reason := refusal(name, form):
-        pytest.xfail(reason)
+def test_case(name):
+    reasons = [refusal(name, form) for form in (as_given, dynamic, frozen)]
+    if reasons[0]:
+        pytest.xfail(reasons[0])
+    assert reasons == [None] * 3
 
 
-@pytest.mark.parametrize(("form", "least"), [(as_given, 0), (dynamic, 0), (frozen, 0)])
-def test_support_does_not_shrink(form, least):
-    assert sum(refusal(name, form) is None for name in CASES) >= least
+@pytest.mark.parametrize(("cases", "share"), [(NODE_CASES, 0.98), (MODEL_CASES, 1)], ids=["node", "model"])
+def test_share_of_the_cases_in_scope_that_pass(cases, share):
+    names = [name for name, case in cases.items() if is_in_scope(case)]
+    refused = {name: reason for name in names if (reason := refusal(name, as_given))}
+    print(f"{len(names) - len(refused)} of {len(names)} pass")
+    assert len(refused) <= (1 - share) * len(names), refused
+
+
+@pytest.mark.skipif("KAON_ONNX_DATA" not in os.environ, reason="`make test` fetches the PyTorch cases")
+@pytest.mark.parametrize(("kind", "count"), [("pytorch-converted", 82), ("pytorch-operator", 35)])
+def test_all_pytorch_cases_pass(kind, count):
+    """Current releases of onnx no longer hold them."""
+    report = command("check", Path(os.environ["KAON_ONNX_DATA"], kind)).stdout
+    assert f"{count} cases: {count} passed" in report

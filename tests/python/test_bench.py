@@ -9,7 +9,7 @@ import pytest
 from onnx import numpy_helper
 
 import models
-from bench.cases import read_case, relative_error
+from bench.cases import read_case, relative_error, with_rows_matched
 from bench.engines import Kaon
 from bench.results import Result, Row, Summary, summarize
 from bench.timing import time_case
@@ -95,3 +95,11 @@ def test_the_summary_compares_with_the_faster_peer():
 )
 def test_relative_error(actual, expected, error):
     assert relative_error([np.array(actual)], [np.array(expected)]) == pytest.approx(error)
+
+
+def test_rows_are_matched_as_whole_records():
+    expected = [np.float32([[0, 0], [5, 5], [5, 5]]), np.array([1, 2, 3]), np.float32([7, 8])]
+    actual = [np.float32([[5, 5], [0, 0], [5, 5]]), np.array([3, 1, 2]), np.float32([7, 8])]
+    assert relative_error(with_rows_matched(actual, expected), expected) == 0
+    actual[1] = np.array([1, 3, 2])
+    assert relative_error(with_rows_matched(actual, expected), expected) > 0

@@ -29,6 +29,15 @@ def test_check_reports_the_largest_error_per_output(tmp_path):
     kaon("check", case, "--tolerance", "2e-3")
 
 
+def test_any_order_moves_the_rows_of_all_outputs_together(tmp_path):
+    case = pair_case(tmp_path / "case")
+    save_pb(case / "test_data_set_1" / "output_0.pb", np.float32([[6, 7], [4, 5]]))
+    kaon("check", case, "--any-order", status=MISMATCH)
+    save_pb(case / "test_data_set_1" / "output_1.pb", np.float32([[8, 9], [6, 7]]))
+    kaon("check", case, status=MISMATCH)
+    kaon("check", case, "--any-order")
+
+
 def test_tolerance_follows_the_precision_of_the_model(tmp_path):
     case = pair_case(tmp_path / "case", "f2", scale=1.005)
     assert "tolerance 0.01)" in kaon("check", case).stdout

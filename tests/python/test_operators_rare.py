@@ -70,7 +70,7 @@ def number(value, dtype=np.int64):
             for n in (9, 72, 101)
         ),
         Case("DFT", 17, floats(3, 11, 1), onesided=1),
-        Case("STFT", 17, floats(2, 50, 1), np.int64(7), floats(12)),
+        Case("STFT", 17, floats(2, 50, 1), np.int64(7), floats(12), oracle=reference),
         Case("STFT", 17, floats(2, 50), number(7), None, number(16)),
         Case("STFT", 17, SIGNAL, np.int64(3), None, np.int64(10), onesided=0, oracle=reference),
         Case(

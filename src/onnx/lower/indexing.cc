@@ -78,19 +78,20 @@ class ElementIndices {
 };
 
 // The indices of GatherND and ScatterND: tuples along the last axis, after `batch` axes shared with the data.
-FlatIndex tuple_index(Builder& b, Value data, Value indices, std::int64_t batch) {
+FlatIndex tuple_index(NodeContext& node, std::int64_t batch) {
+  Builder& b = node.builder();
+  const Value data = node.input(0), indices = node.input(1);
   const int last = indices->rank() - 1;
   if (batch < 0 || batch > last) {
     invalid_model("the indices have ", indices->rank(), " axes, with ", batch, " batch axes");
   }
+  const std::int64_t width = node.structural_size(indices->shape[last], "the last axis of the indices");
   const Dims shape = b.shape_of(indices);
   const Dims data_shape = b.shape_of(data);
-  const std::optional<std::int64_t> width = shape[last].constant();
-  if (!width) unsupported("the last axis of the indices must have a fixed size");
-  if (batch + *width > data->rank()) {
-    invalid_model("the indices address ", batch + *width, " axes, but the data has ", data->rank());
+  if (batch + width > data->rank()) {
+    invalid_model("the indices address ", batch + width, " axes, but the data has ", data->rank());
   }
-  const int depth = static_cast<int>(batch + *width);
+  const int depth = static_cast<int>(batch + width);
   if (depth == 0) return {filled(b, 0, DataType::Int64, subshape(shape, 0, last)), depth};
   if (depth == 1 && batch == 0) return {b.squeeze(indices, last), depth};
 
@@ -152,7 +153,7 @@ Value gather_each(NodeContext& node, Builder& b) {
 
 Value gather_tuples(NodeContext& node, Builder& b) {
   const Value data = node.input(0);
-  return gather_flat(b, data, tuple_index(b, data, node.input(1), node.int_attribute("batch_dims", 0)));
+  return gather_flat(b, data, tuple_index(node, node.int_attribute("batch_dims", 0)));
 }
 
 Value scatter_each(NodeContext& node, Builder& b) {
@@ -167,9 +168,9 @@ Value scatter_each(NodeContext& node, Builder& b) {
                      axis);
 }
 
-Value scatter_tuples(NodeContext& node, Builder& b) {
+Value scatter_tuples(NodeContext& node, Builder&) {
   const Value data = node.input(0);
-  return scatter_flat(node, data, tuple_index(b, data, node.input(1), 0), node.input(2));
+  return scatter_flat(node, data, tuple_index(node, 0), node.input(2));
 }
 
 Value tensor_scatter(NodeContext& node, Builder& b) {

@@ -102,7 +102,6 @@ Value top_k(NodeContext& node, Builder& b) {
 }  // namespace
 
 Family reduction_family() {
-  constexpr std::string_view kAxes = "The axes are known at load.";
   return {"Reductions",
           {
               {kOnnx, "ArgMax", 1, arg_best<true>},
@@ -111,16 +110,16 @@ Family reduction_family() {
               {kOnnx, "GlobalLpPool", 2, global_lp_pool},
               {kOnnx, "GlobalMaxPool", 1, global_pool<plain<Combine::Max>>},
               {kOnnx, "LpNormalization", 1, lp_normalization},
-              {kOnnx, "ReduceL1", 1, reduce<l1_norm>, kAxes},
-              {kOnnx, "ReduceL2", 1, reduce<real<l2_norm>>, kAxes},
-              {kOnnx, "ReduceLogSum", 1, reduce<real<log_sum>>, kAxes},
-              {kOnnx, "ReduceLogSumExp", 1, reduce<real<log_sum_exp>>, kAxes},
-              {kOnnx, "ReduceMax", 1, reduce<plain<Combine::Max>>, kAxes},
-              {kOnnx, "ReduceMean", 1, reduce<average>, kAxes},
-              {kOnnx, "ReduceMin", 1, reduce<plain<Combine::Min>>, kAxes},
-              {kOnnx, "ReduceProd", 1, reduce<plain<Combine::Product>>, kAxes},
-              {kOnnx, "ReduceSum", 1, reduce<plain<Combine::Sum>>, kAxes},
-              {kOnnx, "ReduceSumSquare", 1, reduce<sum_of_squares>, kAxes},
+              {kOnnx, "ReduceL1", 1, reduce<l1_norm>},
+              {kOnnx, "ReduceL2", 1, reduce<real<l2_norm>>},
+              {kOnnx, "ReduceLogSum", 1, reduce<real<log_sum>>},
+              {kOnnx, "ReduceLogSumExp", 1, reduce<real<log_sum_exp>>},
+              {kOnnx, "ReduceMax", 1, reduce<plain<Combine::Max>>},
+              {kOnnx, "ReduceMean", 1, reduce<average>},
+              {kOnnx, "ReduceMin", 1, reduce<plain<Combine::Min>>},
+              {kOnnx, "ReduceProd", 1, reduce<plain<Combine::Product>>},
+              {kOnnx, "ReduceSum", 1, reduce<plain<Combine::Sum>>},
+              {kOnnx, "ReduceSumSquare", 1, reduce<sum_of_squares>},
               {kOnnx, "TopK", 1, top_k, "Always sorted. NaN counts as the largest value."},
           }};
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "onnx/lower/common.h"
+#include "onnx/region.h"
 
 namespace kaon::onnx {
 namespace {
@@ -67,9 +68,15 @@ Value squeeze(NodeContext& node, Builder& b) {
   const Value x = node.input(0);
   const std::optional<Ints> axes = node.structural_ints("axes", 1);
   if (axes && !axes->empty()) return drop_axes(b, x, to_axes(*axes, x->rank()));
-  Dims shape = b.shape_of(x);
-  std::erase(shape, Dim(1));
-  return b.reshape(x, std::move(shape));
+  Dims are_units = b.shape_of(x);
+  for (Dim& size : are_units) size = equal(size, 1);
+  // Where only a loop's body knows, its dynamic axes stay.
+  const graph::TensorPointer answer = node.region().ask(b.sizes(are_units));
+  std::vector<int> units;
+  for (int axis = 0; axis < x->rank(); ++axis) {
+    if (answer ? answer->values<std::int64_t>()[axis] == 1 : are_units[axis] == 1) units.push_back(axis);
+  }
+  return drop_axes(b, x, units);
 }
 
 Value unsqueeze(NodeContext& node, Builder& b) {
@@ -160,10 +167,11 @@ Family shape_family() {
               {kOnnx, "Shape", 1, shape},
               {kOnnx, "Size", 1, size},
               {kOnnx, "SpaceToDepth", 1, space_to_depth},
-              {kOnnx, "Squeeze", 1, squeeze, "The axes are known at load. Without axes, dynamic axes stay."},
+              {kOnnx, "Squeeze", 1, squeeze,
+               "Without axes, the model is compiled for each set of dynamic axes that are 1."},
               {kOnnx, "Tile", 6, tile},
               {kOnnx, "Transpose", 1, transpose},
-              {kOnnx, "Unsqueeze", 1, unsqueeze, "The axes are known at load."},
+              {kOnnx, "Unsqueeze", 1, unsqueeze},
           }};
 }
 

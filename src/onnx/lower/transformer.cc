@@ -121,9 +121,8 @@ Value rotary_embedding(NodeContext& node, Builder& b) {
   const bool is_merged = node.input(0)->rank() == 3;
   std::int64_t heads = node.int_attribute("num_heads", 0);
   if (is_merged && heads == 0) {
-    const auto inferred = b.simplify(floor_div(node.input(0)->shape[2], 2 * cosines->shape[1])).constant();
-    if (!inferred) unsupported("the number of heads must be known when the model is loaded");
-    heads = *inferred;
+    heads = node.structural_size(floor_div(node.input(0)->shape[2], 2 * cosines->shape[1]),
+                                 "the number of heads");
   }
   const Value x = is_merged ? split_heads(b, node.input(0), heads) : node.input(0, 4);
   const Value places = node.input(1)->rank() == 2
