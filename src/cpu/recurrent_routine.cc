@@ -15,6 +15,8 @@ kernels::RecurrentLayer layer_of(const Recurrence& recurrence, const RoutineCont
   const plan::Weights& weights = context.step.weights[0];
   kernels::RecurrentLayer layer{recurrence, weights.shape[0]};
   layer.weights = pack_columns(context.weights, weights, 0, layer.leading_columns());
+  layer.has_finite_weights =
+      matmul_kernels(context.isa).is_finite(layer.weights, layer.hidden, layer.leading_columns());
   if (recurrence.cell == Recurrence::Cell::Gru) {
     layer.candidate_weights = pack_columns(context.weights, weights, layer.leading_columns(), layer.hidden);
   }

@@ -17,6 +17,7 @@ struct RecurrentLayer {
   const float* candidate_weights = nullptr;
   // [hidden]: what a LinearGru adds to its candidate's product before the reset.
   const float* candidate_bias = nullptr;
+  bool has_finite_weights = false;  // of `weights`
 
   // The columns that multiply the hidden state itself.
   std::int64_t leading_columns() const {

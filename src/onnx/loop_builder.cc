@@ -48,7 +48,7 @@ class LoopBuilder {
 
   Operands build(const LoopBody& body) {
     while (true) {
-      Region region(&outer_);
+      Region region(outer_, Region::Kind::Loop);
       const Value number = region.body().argument(DataType::Int64, {});
       const Values arguments = declare_arguments(region.body());
       std::span<const Value> parts = arguments;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "graph/elements.h"
 #include "onnx/sequence.h"
 
@@ -38,6 +39,14 @@ Operand captured(const Operand& operand, graph::BodyBuilder& body, graph::Builde
 }
 
 }  // namespace
+
+Region::Region(Region& outer, Kind kind)
+    : outer_(&outer),
+      loop_depth_(outer.loop_depth_ + (kind == Kind::Loop ? 1 : 0)),
+      body_(std::in_place, outer.builder_),
+      builder_(body_->builder()) {
+  if (loop_depth_ > kMaxLoopDepth) unsupported("loops are nested more than ", kMaxLoopDepth, " deep");
+}
 
 Operand Region::capture(const Operand& operand, const Region& home) {
   if (&home == this) return operand;

@@ -5,6 +5,7 @@
 // again with it; so a model is compiled once for each list of answers that its inputs give.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -21,12 +22,15 @@ struct Question {
 
 class Region {
  public:
+  enum class Kind : std::uint8_t { Branch, Loop };
+  // A loop's body is lowered a few times, and so one inside it a few times more.
+  static constexpr int kMaxLoopDepth = 8;
+
   // The model's graph, with the answers to its first questions.
   Region(graph::Builder& builder, std::span<const graph::TensorPointer> answers)
       : builder_(builder), answers_(answers) {}
   // A new body inside `outer`.
-  explicit Region(Region* outer)
-      : outer_(outer), body_(std::in_place, outer->builder_), builder_(body_->builder()) {}
+  Region(Region& outer, Kind kind);
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
 
@@ -45,6 +49,7 @@ class Region {
 
  private:
   Region* outer_ = nullptr;
+  int loop_depth_ = 0;
   std::optional<graph::BodyBuilder> body_;
   graph::Builder& builder_;
   std::span<const graph::TensorPointer> answers_;  // not used yet

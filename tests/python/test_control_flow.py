@@ -153,6 +153,21 @@ def test_deep_nesting():
     assert_agree(run(nested(24), c=True, x=floats(3)), [-floats(3)])
 
 
+def nested_loops(depth):
+    """Adds x to itself 2 ** depth times."""
+    body = f"out{depth} = Add(v{depth}, x)"
+    for k in range(depth, 0, -1):
+        body = f"""out{k - 1} = Loop(two, "", v{k - 1})
+            <body = b (int64 i{k}, bool go{k}, float[] v{k}) => (bool go{k}, float[] out{k}) {{ {body} }}>"""
+    return parse(f"g (int64 two, float[n] x) => (float[n] out0) {{ v0 = Identity(x) {body} }}")
+
+
+def test_loops_nest_to_a_limit():
+    assert_agree(run(nested_loops(8), two=2, x=np.float32([1, -2])), [np.float32([257, -514])])
+    with fails("UNSUPPORTED", "nested more than 8 deep"):
+        kaon.InferenceSession(nested_loops(9))
+
+
 SCAN_BODY = """body = b (float[] s, float[] p, float[] q) => (float[] next, float[] both, float[] total)
     { product = Mul(p, q) next = Add(s, product) both = Concat<axis = 0>(next, s)
       total = ReduceSum<keepdims = 0>(p) }"""

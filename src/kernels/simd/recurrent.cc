@@ -117,7 +117,8 @@ class Batch {
     std::fill(states_.data, gates_.data, 0.0F);
     each_state([&](std::int64_t row, int state, float* values)
                    KAON_LAMBDA { copy(sequences_.initial.row(row) + state * size, values, size); });
-    for (std::int64_t done = 0; done < steps; ++done) run_step(recurrence.reverse ? steps - 1 - done : done);
+    for (std::int64_t done = 0; done < steps; ++done)
+      run_step(recurrence.reverse ? steps - 1 - done : done, done == 0);
     each_state([&](std::int64_t row, int state, const float* values) KAON_LAMBDA {
       copy(values, sequences_.result.from(row, (recurrence.keeps_steps ? steps : 0) + state).data, size);
     });
@@ -137,14 +138,15 @@ class Batch {
     return sequences_.lengths.data == nullptr || step < *sequences_.lengths.row(first_row_ + row);
   }
 
-  void multiply(const float* states, const float* weights, std::int64_t first_column,
-                std::int64_t columns) const {
+  void multiply(const float* states, const float* weights, std::int64_t first_column, std::int64_t columns,
+                bool may_skip_zeros = false) const {
     matmul_kernels().multiply({.rows = rows_,
                                .depth = layer_.hidden,
                                .columns = columns,
                                .a = {states, states_.stride, 1},
                                .b = {weights, Product::kPacked},
-                               .result = {gates_.data + first_column, gates_.stride}});
+                               .result = {gates_.data + first_column, gates_.stride},
+                               .may_skip_zeros = may_skip_zeros});
   }
 
   HWY_INLINE void each_turn(std::int64_t step, void (*update)(const RecurrentLayer&, Turn)) const {
@@ -155,9 +157,11 @@ class Batch {
     }
   }
 
-  void run_step(std::int64_t step) const {
+  void run_step(std::int64_t step, bool is_first) const {
     const std::int64_t size = layer_.hidden;
-    multiply(states_.data, layer_.weights, 0, layer_.leading_columns());
+    // Most layers start from zeros.
+    multiply(states_.data, layer_.weights, 0, layer_.leading_columns(),
+             is_first && layer_.has_finite_weights);
     switch (layer_.recurrence.cell) {
       case Cell::Simple: each_turn(step, update_simple); break;
       case Cell::Lstm: each_turn(step, update_lstm); break;

@@ -23,7 +23,7 @@ Operands lower_branch(NodeContext& node, bool condition, Region& region) {
 // A branch as a body. What is wrong with it may only show that it is not meant for these shapes, so the error
 // waits for a run that takes it.
 struct Branch {
-  Branch(NodeContext& node, bool condition) : region(&node.region()) {
+  Branch(NodeContext& node, bool condition) : region(node.region(), Region::Kind::Branch) {
     try {
       results = lower_branch(node, condition, region);
     } catch (const Error& error) {
