@@ -57,6 +57,9 @@ void add_model_options(CLI::App& app, ModelOptions& options) {
       ->option_text("N")
       ->check(at_least(1))
       ->group(group);
+  app.add_option("--precision", session.precision, "Multiply matrices in fp32 or bf16 [fp32]")
+      ->option_text("NAME")
+      ->group(group);
   app.add_option("--isa", session.isa, "Use at most avx512, avx2, neon or scalar [KAON_ISA, or the best]")
       ->option_text("NAME")
       ->group(group);

@@ -20,6 +20,7 @@ class Session:
         model: bytes | os.PathLike[str],
         device: str,
         threads: int,
+        precision: str,
         isa: str,
         rewrite: bool,
         external_data_folder: str | os.PathLike[str],

@@ -60,6 +60,7 @@ class InferenceSession(_kaon.Session):
         device: Where the model runs.
         threads: The most threads that one call may use. Without it, `sess_options.intra_op_num_threads`
             if that is set, else one.
+        precision: "bf16" rounds the operands of matrix products, on a CPU that is then faster.
         isa: Caps the instruction set: "avx512", "avx2", "neon" or "scalar". Without it, `KAON_ISA` does.
         rewrite: False runs the graph without optimisation, to narrow down a fault.
         external_data_folder: Where a model that is not given by path finds its external data.
@@ -74,6 +75,7 @@ class InferenceSession(_kaon.Session):
         *,
         device: str = "cpu",
         threads: int | None = None,
+        precision: str = "fp32",
         isa: str | None = None,
         rewrite: bool = True,
         external_data_folder: str | os.PathLike[str] | None = None,
@@ -89,6 +91,7 @@ class InferenceSession(_kaon.Session):
         self._settings: dict[str, Any] = {
             "device": device,
             "threads": max(options.intra_op_num_threads, 1) if threads is None else threads,
+            "precision": precision,
             "isa": isa or "",
             "rewrite": rewrite,
             "external_data_folder": Path(external_data_folder).absolute() if external_data_folder else "",

@@ -55,10 +55,11 @@ Session load(nb::handle model, const SessionOptions& options) {
   return load_unlocked(std::span(static_cast<const std::byte*>(bytes.data()), bytes.size()), options);
 }
 
-void construct(PythonSession* self, nb::handle model, std::string device, int threads, std::string isa,
-               bool rewrite, std::filesystem::path external_data_folder) {
+void construct(PythonSession* self, nb::handle model, std::string device, int threads, std::string precision,
+               std::string isa, bool rewrite, std::filesystem::path external_data_folder) {
   new (self) PythonSession(load(model, {.device = std::move(device),
                                         .threads = threads,
+                                        .precision = std::move(precision),
                                         .isa = std::move(isa),
                                         .rewrite = rewrite,
                                         .external_data_folder = std::move(external_data_folder),
@@ -101,7 +102,7 @@ nb::dict describe(const Metadata& metadata) {
 void define_session(nb::module_& module) {
   using Self = const PythonSession&;
   nb::class_<PythonSession>(module, "Session")
-      .def("__init__", construct, "model"_a, "device"_a, "threads"_a, "isa"_a, "rewrite"_a,
+      .def("__init__", construct, "model"_a, "device"_a, "threads"_a, "precision"_a, "isa"_a, "rewrite"_a,
            "external_data_folder"_a)
       .def(
           "run",

@@ -15,7 +15,8 @@ class AttentionRoutine final : public Routine {
       : kernels_(attention_kernels(context.isa)),
         operands_(context.step.operands),
         scale_(op.scale),
-        undefined_row_(op.undefined_row) {
+        undefined_row_(op.undefined_row),
+        in_pairs_(context.in_bfloat16) {
     if (!op.adjust.empty()) adjust_.emplace(op.adjust, context.isa);
   }
 
@@ -74,7 +75,8 @@ class AttentionRoutine final : public Routine {
                              .result = {result.row(row), result.stride},
                              .scale = scale_,
                              .undefined_row = undefined_row_,
-                             .adjuster = adjust_ ? &adjuster : nullptr};
+                             .adjuster = adjust_ ? &adjuster : nullptr,
+                             .in_pairs = in_pairs_};
     const std::size_t formula_bytes = adjust_ ? adjust_->scratch_bytes() : 0;
     adjuster.scratch = block.scratch.reserve(formula_bytes + kernels_.scratch_size(head) * sizeof(float));
     kernels_.attend(head, reinterpret_cast<float*>(adjuster.scratch + formula_bytes));
@@ -85,6 +87,7 @@ class AttentionRoutine final : public Routine {
   std::optional<Formula> adjust_;
   float scale_;
   UndefinedRow undefined_row_;
+  bool in_pairs_;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ RoutinePointer routine_for(const RoutineContext& context) {
 
 }  // namespace
 
-Executable::Executable(plan::Plan given, kernels::Isa isa) : plan(std::move(given)), weights(isa) {
+Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
+    : plan(std::move(given)), weights(isa) {
   for (plan::Stage& stage : plan.stages) {
     std::vector<Group>& groups = stages.emplace_back();
     for (plan::Group& group : stage.groups) {
@@ -33,8 +34,9 @@ Executable::Executable(plan::Plan given, kernels::Isa isa) : plan(std::move(give
           addresses.push_back({operand.space, operand.offset, operand.window, operand.batch_strides.back(),
                                static_cast<std::int64_t>(size_of(operand.type))});
         }
-        groups.back().steps.push_back({routine_for({step, plan.program, isa, weights}), std::move(addresses),
-                                       &step, step.rows_per_group_row, step.batch.size() == 1,
+        groups.back().steps.push_back({routine_for({step, plan.program, isa, weights, in_bfloat16}),
+                                       std::move(addresses), &step, step.rows_per_group_row,
+                                       step.batch.size() == 1,
                                        graph::flushes_subnormals(step.op, step.operands.back().type),
                                        std::holds_alternative<graph::op::Scatter>(step.op)});
         for (plan::Weights& packed : step.weights) packed.tensor.reset();

@@ -37,7 +37,7 @@ struct Executable {
   };
 
   // Frees each of the plan's weights as soon as it is packed.
-  Executable(plan::Plan given, kernels::Isa isa);
+  Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16 = false);
 
   plan::Plan plan;
   WeightStore weights;

@@ -4,6 +4,7 @@
 #include "cpu/routine.h"
 #include "cpu/weight_store.h"
 #include "kernels/matmul.h"
+#include "kernels/pairs.h"
 #include "kernels/rows.h"
 
 namespace kaon::cpu {
@@ -94,6 +95,8 @@ RoutinePointer make_routine(const graph::op::MatMul& /*op*/, const RoutineContex
 
 RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& context) {
   const plan::Weights& weights = context.step.weights[0];
+  // Shallower products gain nothing, and are often those that see raw inputs.
+  constexpr std::int64_t kDepthWorthRounding = 32;
   const Register stride = context.operand(0).strides[0];
   Product fixed{.depth = weights.shape[0],
                 .columns = weights.shape[1],
@@ -104,19 +107,28 @@ RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& co
   if (is_narrow(fixed) && context.program.constant(stride) == 1) {
     fixed.b = {context.weights.transposed(weights), fixed.depth};
     multiply = row_kernels(context.isa).multiply_narrow;
+  } else if (context.in_bfloat16 && fixed.depth >= kDepthWorthRounding) {
+    fixed.b = {context.weights.packed_in_pairs(weights), Product::kPacked};
+    fixed.in_pairs = true;
   } else {
     constexpr std::int64_t kDepthWorthSkipping = 24;
     fixed.b = {context.weights.packed(weights), Product::kPacked};
     fixed.may_skip_zeros =
         fixed.depth >= kDepthWorthSkipping && kernels.is_finite(fixed.b.data, fixed.depth, fixed.columns);
   }
-  return routine([fixed, multiply, stride, result = context.step.operands.size() - 1](const Block& block) {
+  return routine([fixed, multiply, &pairs = pair_kernels(context.isa), stride,
+                  result = context.step.operands.size() - 1](const Block& block) {
     Product product = fixed;
     product.rows = block.rows;
     product.a = block.matrix_of<const float>(0, stride);
     if (result > 1) product.addend = block.rows_of<const float>(1);
     product.result = block.rows_of<float>(result);
-    multiply(product);
+    if (!product.in_pairs) {
+      multiply(product);
+      return;
+    }
+    float* scratch = block.scratch_for<float>(std::min(block.rows, kernels::kPairRows) * product.depth);
+    pairs.multiply(product, scratch);
   });
 }
 

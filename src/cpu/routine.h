@@ -83,6 +83,7 @@ struct RoutineContext {
   const plan::ShapeProgram& program;
   kernels::Isa isa;
   WeightStore& weights;
+  bool in_bfloat16 = false;  // Dense and Attention round their operands
 
   const plan::Operand& operand(std::size_t index) const { return step.operands[index]; }
   const plan::Operand& result() const { return step.operands.back(); }

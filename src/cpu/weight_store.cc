@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "kernels/matmul.h"
 #include "kernels/move.h"
+#include "kernels/pairs.h"
 
 namespace kaon::cpu {
 namespace {
@@ -37,6 +38,18 @@ const float* WeightStore::packed(const plan::Weights& matrix) {
   auto* packed = allocate<float>(kernels::packed_size(depth, columns));
   matmul_kernels(isa_).pack({matrix.data<float>(), matrix.strides[0], matrix.strides[1]}, depth, columns,
                             packed);
+  return known = packed;
+}
+
+const float* WeightStore::packed_in_pairs(const plan::Weights& matrix) {
+  const float*& known = made_from(matrix, {2});
+  if (known != nullptr) return known;
+  const std::int64_t columns = matrix.shape[1], depth = kernels::pair_count(matrix.shape[0]);
+  std::vector<float> pairs(2 * depth * columns);
+  pair_kernels(isa_).from_rows({matrix.data<float>(), matrix.strides[1], matrix.strides[0]}, columns,
+                               matrix.shape[0], pairs.data());
+  auto* packed = allocate<float>(kernels::packed_size(depth, columns));
+  matmul_kernels(isa_).pack({pairs.data(), 1, depth}, depth, columns, packed);
   return known = packed;
 }
 

@@ -17,7 +17,9 @@ class WeightStore {
 
   // A float32 matrix, for Product::b.
   const float* packed(const plan::Weights& matrix);
-  // The same with each column's elements adjacent.
+  // The same in pairs of bfloat16.
+  const float* packed_in_pairs(const plan::Weights& matrix);
+  // A float32 matrix with each column's elements adjacent.
   const float* transposed(const plan::Weights& matrix);
   // A float32 vector, for Product::start.
   const float* padded(const plan::Weights& vector);

@@ -32,6 +32,7 @@ struct Head {
   float scale;
   UndefinedRow undefined_row;
   const ScoreAdjuster* adjuster;  // may be null
+  bool in_pairs = false;          // multiplies in bfloat16; see pairs.h
 };
 
 // To be called with subnormals flushed.

@@ -27,6 +27,8 @@ struct Product {
   bool rectify = false;
   // Only for a packed b that is finite. Whether zeros of `a` are then skipped changes no bit.
   bool may_skip_zeros = false;
+  // Instead: `a` and `b` hold pairs of bfloat16, which `depth` counts. See pairs.h.
+  bool in_pairs = false;
 };
 
 constexpr std::int64_t packed_size(std::int64_t depth, std::int64_t columns) {

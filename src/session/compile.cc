@@ -2,10 +2,15 @@
 
 #include "base/fail.h"
 #include "cpu/execution.h"
+#include "kernels/pairs.h"
 #include "rewrite/rewrite.h"
 #include "session/outputs.h"
 
 namespace kaon {
+
+bool in_bfloat16(kernels::Isa isa, const SessionOptions& options) {
+  return options.precision == "bf16" && pair_kernels(isa).available;
+}
 
 graph::Evaluator make_evaluator(kernels::Isa isa) {
   return [isa](const graph::Graph& graph) {
@@ -31,7 +36,7 @@ std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa 
     for (std::string line; std::getline(listing, line);) options.logger(LogLevel::Debug, line);
   }
   graph = {};  // it holds the weights too, which packing should free
-  return std::make_unique<const cpu::Executable>(std::move(plan), isa);
+  return std::make_unique<const cpu::Executable>(std::move(plan), isa, in_bfloat16(isa, options));
 }
 
 }  // namespace kaon

@@ -10,6 +10,9 @@
 
 namespace kaon {
 
+// Whether bfloat16 is asked for, and to be had.
+bool in_bfloat16(kernels::Isa isa, const SessionOptions& options);
+
 // Runs constant subgraphs on the kernels of `isa`.
 graph::Evaluator make_evaluator(kernels::Isa isa);
 

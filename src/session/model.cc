@@ -20,8 +20,10 @@ kernels::Isa check_options(const SessionOptions& options) {
   if (options.threads < 1 || options.threads > kMaxThreads) {
     invalid_argument("threads is ", options.threads, ", expected from 1 to ", kMaxThreads);
   }
-  if (options.precision != "fp32")
-    invalid_argument("unknown precision '", options.precision, "'; the precisions are: fp32");
+  if (options.precision != "fp32" && options.precision != "bf16") {
+    invalid_argument("unknown precision '", options.precision,
+                     "' for the CPU; its precisions are: fp32, bf16");
+  }
   const char* from_environment = std::getenv("KAON_ISA");  // NOLINT(concurrency-mt-unsafe)
   return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment
                                                                                 : options.isa);
@@ -81,6 +83,11 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
       model.executable = compile(std::move(imported.graph), isa, options);
     }
     model.threads = threads_of(options);
+    if (in_bfloat16(isa, options)) {
+      if (size_of(model.lowest_precision) > 1) model.lowest_precision = DataType::BFloat16;
+    } else if (options.precision == "bf16") {
+      logger_of(options)(LogLevel::Warning, "this CPU has no bf16 products, so the model runs in fp32");
+    }
     logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ", name_of(isa)));
     return model;
   } catch (const std::bad_alloc&) {

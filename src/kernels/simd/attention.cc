@@ -8,6 +8,7 @@
 
 #include "kernels/matmul.h"
 #include "kernels/move.h"
+#include "kernels/pairs.h"
 #include "kernels/simd/math.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -78,11 +79,14 @@ class QueryBlock {
 
   void run() {
     load_queries();
+    if (head_.in_pairs) pair_kernels().from_columns({queries_, kQueryBlock}, head_.key_size, width_);
     for (std::int64_t key = 0; key < head_.key_count; key += kKeyBlock) add_keys(key);
     store_results();
   }
 
  private:
+  std::int64_t terms(std::int64_t depth) const { return head_.in_pairs ? pair_count(depth) : depth; }
+
   void load_queries() {
     const Vector scale = splat(head_.adjuster != nullptr ? head_.scale : head_.scale * kLog2E);
     move_kernels().copy(head_.queries.from(first_, 0).transposed(), {queries_, kQueryBlock, 1},
@@ -103,24 +107,27 @@ class QueryBlock {
     const std::int64_t keys = std::min(kKeyBlock, head_.key_count - first_key);
     const auto multiply = matmul_kernels().multiply;
     multiply({.rows = keys,
-              .depth = head_.key_size,
+              .depth = terms(head_.key_size),
               .columns = width_,
               .a = head_.keys.from(first_key, 0),
               .b = {queries_, kQueryBlock},
-              .result = {scores_, kQueryBlock}});
+              .result = {scores_, kQueryBlock},
+              .in_pairs = head_.in_pairs});
     if (head_.adjuster != nullptr) {
       head_.adjuster->adjust({scores_, kQueryBlock}, first_key, keys, first_, count_);
       weigh<true>(keys, first_key > 0);
     } else {
       weigh<false>(keys, first_key > 0);
     }
+    if (head_.in_pairs) pair_kernels().from_columns({scores_, kQueryBlock}, keys, width_);
     multiply({.rows = head_.value_size,
-              .depth = keys,
+              .depth = terms(keys),
               .columns = width_,
-              .a = head_.values.from(first_key, 0).transposed(),
+              .a = head_.values.from(terms(first_key), 0).transposed(),
               .b = {scores_, kQueryBlock},
               .start = {first_key > 0 ? sums_ : nullptr, kQueryBlock},
-              .result = {sums_, kQueryBlock}});
+              .result = {sums_, kQueryBlock},
+              .in_pairs = head_.in_pairs});
   }
 
   // Turns scores into weights.
@@ -179,7 +186,7 @@ class QueryBlock {
 };
 
 // Heads are interleaved in memory, so a head's rows fall into few cache sets. A copy pays if it is reused.
-bool gathers_keys(const Head& head) { return head.query_count > 2 * kQueryBlock; }
+bool gathers_keys(const Head& head) { return head.in_pairs || head.query_count > 2 * kQueryBlock; }
 
 std::int64_t scratch_size(const Head& head) {
   const std::int64_t copies = gathers_keys(head) ? head.key_count * (head.key_size + head.value_size) : 0;
@@ -191,10 +198,17 @@ void attend(const Head& given, float* scratch) {
   if (gathers_keys(head)) {
     float* keys = scratch + QueryBlock::scratch_size(head);
     float* values = keys + head.key_count * head.key_size;
-    move_kernels().copy(head.keys, {keys, head.key_size, 1}, head.key_count, head.key_size);
-    move_kernels().copy(head.values, {values, head.value_size, 1}, head.key_count, head.value_size);
-    head.keys = {keys, head.key_size, 1};
-    head.values = {values, head.value_size, 1};
+    if (head.in_pairs) {
+      pair_kernels().from_rows(head.keys, head.key_count, head.key_size, keys);
+      pair_kernels().from_rows(head.values.transposed(), head.value_size, head.key_count, values);
+      head.keys = {keys, pair_count(head.key_size), 1};
+      head.values = {values, 1, pair_count(head.key_count)};
+    } else {
+      move_kernels().copy(head.keys, {keys, head.key_size, 1}, head.key_count, head.key_size);
+      move_kernels().copy(head.values, {values, head.value_size, 1}, head.key_count, head.value_size);
+      head.keys = {keys, head.key_size, 1};
+      head.values = {values, head.value_size, 1};
+    }
   }
   for (std::int64_t first = 0; first < head.query_count; first += kQueryBlock) {
     QueryBlock(head, first, scratch).run();

@@ -97,6 +97,7 @@ void multiply_rows(const Product& product, std::int64_t row, std::int64_t rows) 
   const bool skips = product.may_skip_zeros && packed && product.a.column_stride == 1 &&
                      divide_up(rows, kTileRows) * words <= kMaxLiveWords &&
                      mark_live(product.a.from(row, 0), rows, product.depth, live);
+  const TileTable& tiles = product.in_pairs ? kPairTiles : (skips ? kSkippingTiles : kFullTiles);
   Panel panel;
   panel.ahead_step = packed ? prefetch_step(rows, skips) : 0;
   std::int64_t begin = 0;
@@ -126,7 +127,7 @@ void multiply_rows(const Product& product, std::int64_t row, std::int64_t rows) 
                                 : last ? (column + width) * product.depth
                                        : end * kTileVectors * kLanes;
       panel.ahead = reinterpret_cast<std::uintptr_t>(product.b.data) + (packed ? next * sizeof(float) : 0);
-      const auto* by_rows = &(skips ? kSkippingTiles : kFullTiles)[(vectors - 1) * kMaxTileRows];
+      const auto* by_rows = &tiles[(vectors - 1) * kMaxTileRows];
       cut_rows(rows, tile_rows(vectors, skips),
                [&](std::int64_t height, std::int64_t top, std::int64_t bottom)
                    KAON_LAMBDA { by_rows[height - 1](panel, top, bottom); });

@@ -2,6 +2,6 @@
 
 namespace kaon::kernels::KAON_ISA {
 
-const TileTable kFullTiles = make_tile_table<false>();
+const TileTable kFullTiles = make_tile_table<Terms::All>();
 
 }  // namespace kaon::kernels::KAON_ISA

@@ -2,6 +2,6 @@
 
 namespace kaon::kernels::KAON_ISA {
 
-const TileTable kSkippingTiles = make_tile_table<true>();
+const TileTable kSkippingTiles = make_tile_table<Terms::Live>();
 
 }  // namespace kaon::kernels::KAON_ISA

@@ -27,7 +27,26 @@ struct Panel : Product {
   Rows<const std::uint64_t> live{};
 };
 
-template <int kRows, int kVectors>
+// Which terms a tile adds up: all, those that are not zero, or all as pairs of bfloat16.
+enum class Terms : std::uint8_t { None, All, Live, Pairs };
+
+inline constexpr bool kHasPairs = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_SCALAR;
+
+HWY_INLINE Vector add_pair_products(Vector a, Vector b, Vector sum) {
+#if HWY_TARGET == HWY_AVX3
+  // As assembly, since the compiler must not take the extension for granted elsewhere.
+  asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  return sum;
+#else
+  const auto high = [](Vector x)
+                        KAON_LAMBDA { return hn::And(x, hn::BitCast(kFloats, hn::Set(kInts, -0x10000))); };
+  const auto low = [](Vector x)
+                       KAON_LAMBDA { return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::BitCast(kInts, x))); };
+  return fma(low(a), low(b), fma(high(a), high(b), sum));
+#endif
+}
+
+template <int kRows, int kVectors, Terms kTerms = Terms::All>
 struct Tile {
   Vector sums[kRows][kVectors];
 
@@ -54,7 +73,10 @@ struct Tile {
     for (int r = 0; r < kRows; ++r) {
       const Vector repeated = splat(factor(r));
       KAON_UNROLL
-      for (int v = 0; v < kVectors; ++v) sums[r][v] = fma(repeated, weights[v], sums[r][v]);
+      for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = kTerms == Terms::Pairs ? add_pair_products(repeated, weights[v], sums[r][v])
+                                            : fma(repeated, weights[v], sums[r][v]);
+      }
     }
   }
 
@@ -146,12 +168,12 @@ constexpr int tile_rows(std::int64_t vectors, bool skips) {
   return skips || vectors == kTileVectors ? kTileRows : kMaxTileRows;
 }
 
-template <int kRows, int kVectors, bool kSkips>
+template <int kRows, int kVectors, Terms kTerms>
 void run_tiles(Panel& panel, std::int64_t first_row, std::int64_t end_row) {
   for (std::int64_t row = first_row; row < end_row; row += kRows) {
-    Tile<kRows, kVectors> tile;
+    Tile<kRows, kVectors, kTerms> tile;
     tile.begin(panel, row);
-    if constexpr (kSkips) {
+    if constexpr (kTerms == Terms::Live) {
       tile.accumulate_live(panel, row);
     } else {
       tile.accumulate(panel, row);
@@ -163,18 +185,23 @@ void run_tiles(Panel& panel, std::int64_t first_row, std::int64_t end_row) {
 // By (vectors - 1) * kMaxTileRows + rows - 1.
 using TileTable = std::array<void (*)(Panel&, std::int64_t, std::int64_t), kMaxTileRows * kTileVectors>;
 
-template <bool kSkips>
+template <Terms kTerms>
 constexpr TileTable make_tile_table() {
-  return []<int... kIndex>(std::integer_sequence<int, kIndex...> /*all*/) {
-    return TileTable{
-        run_tiles<std::min(kIndex % kMaxTileRows + 1, tile_rows(kIndex / kMaxTileRows + 1, kSkips)),
-                  kIndex / kMaxTileRows + 1, kSkips>...};
-  }(std::make_integer_sequence<int, kMaxTileRows * kTileVectors>());
+  if constexpr (kTerms == Terms::None) {
+    return {};
+  } else {
+    return []<int... kIndex>(std::integer_sequence<int, kIndex...> /*all*/) {
+      return TileTable{run_tiles<std::min(kIndex % kMaxTileRows + 1,
+                                          tile_rows(kIndex / kMaxTileRows + 1, kTerms == Terms::Live)),
+                                 kIndex / kMaxTileRows + 1, kTerms>...};
+    }(std::make_integer_sequence<int, kMaxTileRows * kTileVectors>());
+  }
 }
 
 // Each is in a source of its own, for the time that it takes to compile.
 extern const TileTable kFullTiles;
 extern const TileTable kSkippingTiles;
+extern const TileTable kPairTiles;
 
 }  // namespace kaon::kernels::KAON_ISA
 HWY_AFTER_NAMESPACE();
