@@ -20,7 +20,7 @@ from onnx.backend.test.case import node as node_cases
 import kaon
 import kaon.backend
 from cli_support import kaon as command
-from operator_cases import assert_agree
+from operator_cases import assert_agree, onnx_runtime
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # the cases overflow on purpose
@@ -61,18 +61,35 @@ def frozen(model, feed):
             model.graph.initializer.append(numpy_helper.from_array(np.asarray(feed.pop(name)), name))
 
 
-def check(case, results, expected):
-    if case.name.startswith("test_bernoulli"):
-        # The standard lets each engine draw its own numbers.
-        assert (results[0].dtype, results[0].shape) == (expected[0].dtype, expected[0].shape)
-        assert set(results[0].flat) <= {0, 1}
-    elif case.name in ("test_dft_inverse", "test_dft_inverse_opset19"):
-        # The expected values were computed in complex64, and are further from the truth than is allowed.
-        signal = case.data_sets[0][0][0].astype(np.float64).view(np.complex128)
-        exact = np.ascontiguousarray(np.fft.ifft(signal, axis=1)).view(np.float64)
-        assert_agree(results, [exact.astype(np.float32)], case.rtol, case.atol)
-    else:
-        assert_agree(results, expected, case.rtol, case.atol)
+def any_draw(case, results, expected):
+    """The standard lets each engine draw its own numbers."""
+    assert (results[0].dtype, results[0].shape) == (expected[0].dtype, expected[0].shape)
+    assert set(results[0].flat) <= {0, 1}
+
+
+def exact_transform(case, results, expected):
+    """The expected values were computed in complex64, and are further from the truth than the case allows."""
+    signal = case.data_sets[0][0][0].astype(np.float64).view(np.complex128)
+    exact = np.ascontiguousarray(np.fft.ifft(signal, axis=1)).view(np.float64)
+    assert_agree(results, [exact.astype(np.float32)], case.rtol, case.atol)
+
+
+def as_onnx_runtime(case, results, expected):
+    """The case counts what ceil_mode adds to a window as padding. ONNX Runtime and PyTorch do not."""
+    assert_agree(results, onnx_runtime(case.model, {"x": case.data_sets[0][0][0]}))
+
+
+# These are checked in another way, and do not count as passed.
+DISPUTED = {
+    **{name: any_draw for name in CASES if name.startswith("test_bernoulli")},
+    "test_dft_inverse": exact_transform,
+    "test_dft_inverse_opset19": exact_transform,
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": as_onnx_runtime,
+}
+
+
+def as_expected(case, results, expected):
+    assert_agree(results, expected, case.rtol, case.atol)
 
 
 @functools.cache
@@ -89,7 +106,7 @@ def refusal(name, form):
             if error.code != kaon.ErrorCode.UNSUPPORTED:
                 raise
             return str(error)
-        check(case, results, [as_value(data) for data in outputs])
+        DISPUTED.get(name, as_expected)(case, results, [as_value(data) for data in outputs])
     return None
 
 
@@ -104,9 +121,9 @@ def test_case(name):
 @pytest.mark.parametrize(("cases", "share"), [(NODE_CASES, 0.98), (MODEL_CASES, 1)], ids=["node", "model"])
 def test_share_of_the_cases_in_scope_that_pass(cases, share):
     names = [name for name, case in cases.items() if is_in_scope(case)]
-    refused = {name: reason for name in names if (reason := refusal(name, as_given))}
-    print(f"{len(names) - len(refused)} of {len(names)} pass")
-    assert len(refused) <= (1 - share) * len(names), refused
+    others = [name for name in names if name in DISPUTED or refusal(name, as_given)]
+    print(f"{len(names) - len(others)} of {len(names)} pass; the others are {others}")
+    assert len(others) <= (1 - share) * len(names)
 
 
 @pytest.mark.skipif("KAON_ONNX_DATA" not in os.environ, reason="`make test` fetches the PyTorch cases")

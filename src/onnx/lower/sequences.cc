@@ -112,17 +112,24 @@ Value part_lengths(NodeContext& node, Builder& b, const Dim& total) {
   return (starts.like(total) - starts).at_most(most);
 }
 
+bool is_all_ones(Builder& b, Value x) {
+  return x->rank() == 1 && x->is<graph::op::Broadcast>() && b.known_elements(x->input()) == Dims{1};
+}
+
 Value split(NodeContext& node, Builder& b) {
   const auto [x, type] = as_tensor(node.operand(0));
   const int axis = node.axis_attribute("axis", 0, x->rank());
   const Dim total = size_of_axis(b, x, axis);
-  const Value lengths = node.has_input(1) ? part_lengths(node, b, total) : nullptr;
+  // PyTorch's repeat_interleave splits so, and its loop needs the parts' shapes.
+  const bool by_ones = node.has_input(1) && is_all_ones(b, node.input(1));
+  if (by_ones) b.require_equal(node.input(1)->shape[0], total, "the sum of the parts");
+  const Value lengths = node.has_input(1) && !by_ones ? part_lengths(node, b, total) : nullptr;
   const auto part_at = [&, x = x, type = type](Region& region, Value position) -> Operands {
     Builder& inner = region.builder();
     const Value whole = captured(region, node, x);
     if (lengths == nullptr) {
       const Value part = inner.gather(whole, position, axis);
-      return {TypedValue{node.flag("keepdims", true) ? inner.unsqueeze(part, axis) : part, type}};
+      return {TypedValue{by_ones || node.flag("keepdims", true) ? inner.unsqueeze(part, axis) : part, type}};
     }
     const auto read = [&](Value all) {
       return inner.read_elements(inner.gather(captured(region, node, all), position, 0), kAnySize)[0];
