@@ -95,6 +95,7 @@ Operands lower_custom(const std::shared_ptr<const CustomOperator>& custom, const
 
   // The sizes are read from what the host allocates, so a wrong description is an error and no overrun.
   std::vector<Builder::HostResult> results;
+  results.reserve(outputs.size());
   for (const TensorInfo& output : outputs) {
     results.push_back({output.type, std::vector<std::optional<Dim>>(output.shape.size())});
   }

@@ -9,7 +9,7 @@ namespace {
 
 const Operand& content_of(const Operand& operand) {
   const auto* optional = std::get_if<OptionalPointer>(&operand);
-  return optional != nullptr ? (*optional)->content : operand;
+  return *(optional != nullptr ? &(*optional)->content : &operand);
 }
 
 Value take(std::span<const Value>& parts) {

@@ -57,6 +57,7 @@ void declare_inputs(const proto::Names& names, const std::vector<TensorInfo>& in
   graph::Values parameters;
   for (const TensorInfo& input : inputs) {
     std::vector<std::optional<std::int64_t>> sizes;
+    sizes.reserve(input.shape.size());
     for (const Axis& axis : input.shape) sizes.push_back(axis.size);
     parameters.push_back(scope.builder().parameter(input.name, input.type, sizes));
   }

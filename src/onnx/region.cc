@@ -70,8 +70,7 @@ graph::TensorPointer Region::ask(Value x) {
   }
   graph::TensorPointer& answer = answered_[x];
   if (!answer) {
-    if (answers_.empty())
-      throw Question{x};  // NOLINT(hicpp-exception-baseclass): no Error, so none catches it
+    if (answers_.empty()) throw Question(x);
     answer = answers_.front();
     answers_ = answers_.subspan(1);
   }

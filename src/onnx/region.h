@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -15,8 +16,9 @@
 
 namespace kaon::onnx {
 
-// Thrown past every lowering. The value belongs to the model's graph.
-struct Question {
+// Thrown past every lowering, so it is no Error. The value belongs to the model's graph.
+struct Question : std::exception {
+  explicit Question(graph::Value given) : value(given) {}
   graph::Value value;
 };
 

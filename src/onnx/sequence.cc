@@ -13,7 +13,7 @@ Value table_row(Builder& b, const Dim& start, Value item) {
 
 // Where a tensor starts, or all of them end.
 Dim start_of(Builder& b, const PackedSequence& sequence, const Dim& position) {
-  const Dim total = sequence.elements->shape[0];
+  Dim total = sequence.elements->shape[0];
   if (b.same(position, sequence.length())) return total;
   if (position == 0) return 0;
   const Value starts = b.concat({pick(b, sequence.table, 1, 0), b.sizes({total})}, 0);

@@ -242,6 +242,7 @@ class Planner {
               {},
               std::move(task.weights),
               compiler_.compile(task.sizes),
+              {},
               {}};
     for (const View& view : task.operands) {
       const Home& place = home(view.buffer);

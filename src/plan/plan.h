@@ -60,7 +60,7 @@ struct Step {
   Registers sizes;                 // that the operation takes as values
   std::vector<int> result_spaces;  // of a Host, an If or a Loop
   // Those of `op`, which gives up their graphs. One that can only fail has an empty plan.
-  std::vector<Plan> bodies{};
+  std::vector<Plan> bodies;
 };
 
 struct Group {

@@ -12,7 +12,8 @@ namespace {
 
 using Cell = Recurrence::Cell;
 
-enum Input : std::uint8_t { kX, kW, kR, kBias, kLengths, kInitial, kPeepholes = kInitial + 2 };
+// The inputs. The second initial state follows the first.
+constexpr std::size_t kX = 0, kW = 1, kR = 2, kBias = 3, kLengths = 4, kInitial = 5, kPeepholes = 7;
 
 struct KnownActivation {
   std::string_view name;
