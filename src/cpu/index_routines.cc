@@ -87,12 +87,12 @@ RoutinePointer make_routine(const graph::op::GatherAdd& op, const RoutineContext
 RoutinePointer make_routine(const graph::op::Scatter& op, const RoutineContext& context) {
   const plan::Operand& table = context.result();
   const Register size = table.shape[0], inner = table.shape[1], stride = table.strides[0];
-  if (op.combine == Combine::Sum && table.type == DataType::Float32) {
-    return routine([=, scatter_add = move_kernels(context.isa).scatter_add](const Block& block) {
+  if (table.type == DataType::Float32) {
+    return routine([=, scatter = move_kernels(context.isa).scatter](const Block& block) {
       const Indices indices = indices_of(block, 0, size);
       require_all_done(indices,
-                       scatter_add(block.rows_of<const float>(1), indices,
-                                   {block.rows_of<float>(2).data, block.size(stride)}, block.size(inner)));
+                       scatter(op.combine, block.rows_of<const float>(1), indices,
+                               {block.rows_of<float>(2).data, block.size(stride)}, block.size(inner)));
     });
   }
   const kernels::Loop loop =
@@ -105,8 +105,6 @@ RoutinePointer make_routine(const graph::op::Scatter& op, const RoutineContext& 
     for_each_index(indices_of(block, 0, size), [&](std::int64_t i, std::int64_t position) {
       if (loop != nullptr) {
         combine_into(loop, targets.row(position), updates.row(i), count);
-      } else if (bytes == sizeof(float)) {
-        std::memcpy(targets.row(position), updates.row(i), sizeof(float));
       } else {
         std::memcpy(targets.row(position), updates.row(i), bytes);
       }

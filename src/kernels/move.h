@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/scalar_op.h"
 #include "kernels/dispatch.h"
 #include "kernels/matrix.h"
 
@@ -34,8 +35,8 @@ struct MoveKernels {
   std::int64_t (*gather_add)(Rows<const float> table, std::int64_t table_step, const Indices& indices,
                              Rows<const float> addend, bool rectify, Rows<float> result,
                              std::int64_t columns);
-  std::int64_t (*scatter_add)(Rows<const float> updates, const Indices& indices, Rows<float> table,
-                              std::int64_t columns);
+  std::int64_t (*scatter)(Combine combine, Rows<const float> updates, const Indices& indices,
+                          Rows<float> table, std::int64_t columns);
 };
 
 KAON_DISPATCH(MoveKernels, move_kernels)

@@ -1,6 +1,7 @@
 #include "kernels/move.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -116,24 +117,38 @@ std::int64_t gather_add(Rows<const float> table, std::int64_t table_step, const 
   });
 }
 
-std::int64_t scatter_add(Rows<const float> updates, const Indices& indices, Rows<float> table,
-                         std::int64_t columns) {
+template <Combine kCombine>
+std::int64_t scatter_by(Rows<const float> updates, const Indices& indices, Rows<float> table,
+                        std::int64_t columns) {
+  const auto updated = [](Vector old, Vector update) KAON_LAMBDA {
+    return kCombine == Combine::Assign ? update : combine<kCombine>(old, update);
+  };
+  // A masked store is not forwarded to the next load of its neighbourhood, and a plain one is.
   if (columns == 1) {
-    return visit_rows(table, 0, indices, 1,
-                      [&](std::int64_t i, float* sum) KAON_LAMBDA { *sum += *updates.row(i); });
+    return visit_rows(table, 0, indices, 1, [&](std::int64_t i, float* element) KAON_LAMBDA {
+      *element = hn::GetLane(updated(splat(*element), splat(*updates.row(i))));
+    });
   }
-  return visit_rows(table, 0, indices, columns, [&](std::int64_t i, float* sum) KAON_LAMBDA {
+  return visit_rows(table, 0, indices, columns, [&](std::int64_t i, float* row) KAON_LAMBDA {
     const float* update = updates.row(i);
-    write_row(sum, columns, [&](std::int64_t column, std::int64_t lanes) KAON_LAMBDA {
-      return hn::Add(load(sum + column, lanes), load(update + column, lanes));
+    write_row(row, columns, [&](std::int64_t column, std::int64_t lanes) KAON_LAMBDA {
+      return updated(load(row + column, lanes), load(update + column, lanes));
     });
   });
+}
+
+std::int64_t scatter(Combine how, Rows<const float> updates, const Indices& indices, Rows<float> table,
+                     std::int64_t columns) {
+  using enum Combine;
+  constexpr std::array kByCombine{scatter_by<Assign>, scatter_by<Sum>, scatter_by<Product>, scatter_by<Min>,
+                                  scatter_by<Max>};
+  return kByCombine[static_cast<std::size_t>(how)](updates, indices, table, columns);
 }
 
 }  // namespace
 
 const MoveKernels& move_kernels() {
-  static constexpr MoveKernels kKernels{copy, gather, gather_add, scatter_add};
+  static constexpr MoveKernels kKernels{copy, gather, gather_add, scatter};
   return kKernels;
 }
 

@@ -1,7 +1,9 @@
 // Gathers and scatters. The core graph indexes one axis, so several are flattened into one.
 #include <array>
 
+#include "graph/shapes.h"
 #include "onnx/lower/common.h"
+#include "onnx/lower/whole_axes.h"
 
 namespace kaon::onnx {
 namespace {
@@ -34,7 +36,7 @@ class ElementIndices {
       : b_(b),
         data_shape_(b.shape_of(data)),
         shape_(b.shape_of(indices)),
-        source_(indices->is<graph::op::Broadcast>() ? indices->input() : indices),
+        source_(repeated_part(b, indices)),
         axis_(axis) {
     if (indices->rank() != data->rank()) {
       invalid_model("the indices have ", indices->rank(), " axes, expected ", data->rank());
@@ -78,9 +80,8 @@ class ElementIndices {
 };
 
 // The indices of GatherND and ScatterND: tuples along the last axis, after `batch` axes shared with the data.
-FlatIndex tuple_index(NodeContext& node, std::int64_t batch) {
+FlatIndex tuple_index(NodeContext& node, Value data, Value indices, std::int64_t batch) {
   Builder& b = node.builder();
-  const Value data = node.input(0), indices = node.input(1);
   const int last = indices->rank() - 1;
   if (batch < 0 || batch > last) {
     invalid_model("the indices have ", indices->rank(), " axes, with ", batch, " batch axes");
@@ -153,7 +154,7 @@ Value gather_each(NodeContext& node, Builder& b) {
 
 Value gather_tuples(NodeContext& node, Builder& b) {
   const Value data = node.input(0);
-  return gather_flat(b, data, tuple_index(node, node.int_attribute("batch_dims", 0)));
+  return gather_flat(b, data, tuple_index(node, data, node.input(1), node.int_attribute("batch_dims", 0)));
 }
 
 Value scatter_each(NodeContext& node, Builder& b) {
@@ -168,9 +169,16 @@ Value scatter_each(NodeContext& node, Builder& b) {
                      axis);
 }
 
-Value scatter_tuples(NodeContext& node, Builder&) {
-  const Value data = node.input(0);
-  return scatter_flat(node, data, tuple_index(node, 0), node.input(2));
+Value scatter_tuples(NodeContext& node, Builder& b) {
+  const Value data = node.input(0), updates = node.input(2);
+  const std::optional<ShorterTuples> shorter = without_whole_axes(b, data, node.input(1));
+  if (!shorter || std::ssize(shorter->update_order) != updates->rank()) {
+    return scatter_flat(node, data, tuple_index(node, data, node.input(1), 0), updates);
+  }
+  const Value table = b.transpose(data, shorter->data_order);
+  const Value result = scatter_flat(node, table, tuple_index(node, table, shorter->indices, 0),
+                                    b.transpose(updates, shorter->update_order));
+  return b.transpose(result, graph::inverse_order(shorter->data_order));
 }
 
 Value tensor_scatter(NodeContext& node, Builder& b) {
