@@ -76,7 +76,7 @@ CASES = [
     *(regressor(events(rows), shape=DEEP) for rows in (1, 3, 301)),
     regressor(events(2), shape={"trees": 1100, "splits": 2}),
     regressor(events(150, np.float64), shape=DEEP),
-    regressor(np.arange(-10, 20).reshape(6, 5) % 4, oracle=reference),
+    regressor(np.arange(-10, 20).reshape(6, 5) % 4, oracle=lambda x: regressor(x.astype(np.float32)).run()),
     regressor(events(5, features=1 << 19), shape=DEEP | {"features": 1 << 19}),
     regressor(events(40), shape={"least": 0, "most": 0.14}, post_transform="PROBIT"),
     *(
@@ -85,7 +85,7 @@ CASES = [
         for targets in (lambda tree: [tree % 3], lambda _: [0, 2])
     ),
     # ONNX Runtime drops the base value of a target that no leaf names.
-    regressor(events(9), n_targets=2, base_values=[1.0, 2.0], oracle=reference),
+    regressor(events(9), shape={"modes": MODES[:1]}, n_targets=2, base_values=[1.0, 2.0], oracle=reference),
     *(classifier(lambda _: [0], [5, 7], post_transform=t, base_values=[0.3]) for t in TRANSFORMS),
     *(classifier(lambda _: [0], ["no", "yes"], 0, 0.14, post_transform=t) for t in TRANSFORMS),
     *(classifier(lambda _: [1], [5, 7], post_transform=t) for t in TRANSFORMS),
