@@ -5,18 +5,17 @@ namespace kaon::cpu {
 namespace {
 
 template <class T>
-RoutinePointer walk(const Forest& forest, kernels::ForestKernels::Evaluate<T> evaluate) {
-  return routine([packed = kernels::PackedForest<T>(forest), evaluate](const Block& block) {
-    evaluate(packed, block.rows_of<const T>(0), block.rows_of<T>(1), block.rows);
+RoutinePointer walk(const Forest& forest) {
+  return routine([packed = kernels::PackedForest<T>(forest)](const Block& block) {
+    evaluate(packed, block.rows_of<const T>(0), block.rows_of<T>(1), block.rows,
+             block.scratch_for<T>(scratch_size(packed, block.rows)));
   });
 }
 
 }  // namespace
 
 RoutinePointer make_routine(const graph::op::Trees& op, const RoutineContext& context) {
-  const kernels::ForestKernels& kernels = forest_kernels(context.isa);
-  return context.result().type == DataType::Float32 ? walk<float>(*op.forest, kernels.evaluate_floats)
-                                                    : walk<double>(*op.forest, kernels.evaluate_doubles);
+  return context.result().type == DataType::Float32 ? walk<float>(*op.forest) : walk<double>(*op.forest);
 }
 
 }  // namespace kaon::cpu

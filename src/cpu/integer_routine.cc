@@ -32,12 +32,14 @@ RoutinePointer make_routine(const graph::op::IntegerProduct& op, const RoutineCo
                                       context.result().type,
                                       op.rectify,
                                       op.result_zero};
-  return routine([fixed, &kernels = integer_kernels(context.isa), &move = move_kernels(context.isa),
-                  window = context.step.sizes, operands = context.step.operands](const Block& block) {
+  return routine([fixed, &kernels = integer_kernels(context.isa), window = context.step.sizes,
+                  operands = context.step.operands](const Block& block) {
     kernels::IntegerProduct product = fixed;
     product.x = block.rows_of<const std::uint8_t>(0);
     product.rows = {0, block.rows};
-    if (!window.empty()) {
+    if (window.empty()) {
+      product.window.back() = {.inputs = block.rows, .outputs = block.rows};
+    } else {
       product.window = read_window(window, [&block](Register reg) { return block.size(reg); });
       product.x.stride = block.size(operands[0].strides[0]);
       product.rows = {block.first_row, block.first_row + block.rows};
@@ -51,7 +53,7 @@ RoutinePointer make_routine(const graph::op::IntegerProduct& op, const RoutineCo
       product.shift = per_column(3);
     }
     product.result = block.rows_of<void>(operands.size() - 1);
-    multiply(kernels, move, product, block.scratch_for<std::uint8_t>(scratch_bytes(product)));
+    kernels.multiply(product, block.scratch_for<std::uint8_t>(kernels.scratch_bytes(product)));
   });
 }
 

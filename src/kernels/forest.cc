@@ -1,112 +1,111 @@
 #include "kernels/forest.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
+#include <cstring>
 #include <limits>
 
 namespace kaon::kernels {
 namespace {
 
-using Link = Forest::Link;
+// Rows pass a group while the tops of its trees are in L1, beside their own columns.
+template <class T>
+std::int64_t block_rows(const PackedForest<T>& forest) {
+  constexpr std::int64_t kBlockElements = 8192;
+  return std::clamp<std::int64_t>(kBlockElements / (std::ssize(forest.columns) + 1), 16, 256);
+}
 
-struct Subtree {
-  static constexpr std::int32_t kMixed = -1;
+template <class T>
+void fill_columns(const PackedForest<T>& forest, const T* features, T* columns) {
+  *columns++ = std::numeric_limits<T>::quiet_NaN();
+  for (const auto& [sign, feature] : forest.columns) *columns++ = sign * features[feature];
+}
 
-  int depth;
-  std::int32_t target;  // of the one weight of each of its leaves
-};
+// The values of the leaves that a row reaches.
+template <class T>
+[[gnu::always_inline]] inline auto walk(const typename PackedForest<T>::Record* records,
+                                        const typename PackedForest<T>::Group& group, const T* columns) {
+  constexpr int kTrees = PackedForest<T>::kGroupTrees;
+  std::array<std::uint32_t, kTrees> positions{};
+#pragma GCC unroll 8
+  for (int tree = 0; tree < kTrees; ++tree) positions[tree] = group.roots + tree;
+  for (int left = group.depth; left > 0; --left) {
+    std::uint32_t any_split = 0;
+#pragma GCC unroll 8
+    for (int tree = 0; tree < kTrees; ++tree) {
+      const auto& record = records[positions[tree]];
+      any_split |= record.column;
+      positions[tree] = record.next + static_cast<std::uint32_t>(!(columns[record.column] <= record.value));
+    }
+    if (any_split == 0) break;
+  }
+  std::array<T, kTrees> values{};
+#pragma GCC unroll 8
+  for (int tree = 0; tree < kTrees; ++tree) values[tree] = records[positions[tree]].value;
+  return values;
+}
 
-// By split.
-class Subtrees {
- public:
-  explicit Subtrees(const Forest& forest) : forest_(forest) {
-    subtrees_.reserve(forest.splits.size());
-    for (const Forest::Split& split : forest.splits) {
-      const Subtree first = at(split.branches[0]), second = at(split.branches[1]);
-      subtrees_.push_back({std::max(first.depth, second.depth) + 1,
-                           first.target == second.target ? first.target : Subtree::kMixed});
+template <class T>
+void combine_list(const PackedForest<T>& forest, T value, T* targets) {
+  std::int32_t leaf = 0;
+  std::memcpy(&leaf, &value, sizeof leaf);
+  for (std::int32_t i = forest.leaf_starts[leaf]; i < forest.leaf_starts[leaf + 1]; ++i) {
+    const auto weight = static_cast<T>(forest.weights[i].value);
+    T& total = targets[forest.weights[i].target];
+    if (forest.combine == Combine::Sum) {
+      total += weight;
+    } else {
+      total = forest.combine == Combine::Min ? std::min(total, weight) : std::max(total, weight);
     }
   }
+}
 
-  Subtree at(Link link) const {
-    if (link >= 0) return subtrees_[link];
-    const std::int32_t start = forest_.leaf_starts[~link];
-    return {0, forest_.leaf_starts[~link + 1] == start + 1 ? forest_.weights[start].target : Subtree::kMixed};
+template <class T>
+void evaluate_block(const PackedForest<T>& forest, Rows<T> columns, Rows<T> targets, std::int64_t rows) {
+  const auto* records = forest.records.data();
+  for (const auto& group : forest.groups) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (group.target == PackedForest<T>::kAnyTarget) {
+        for (const T value : walk<T>(records, group, columns.row(row)))
+          combine_list(forest, value, targets.row(row));
+        continue;
+      }
+      T sum = targets.row(row)[group.target];
+#pragma GCC unroll 8
+      for (const T weight : walk<T>(records, group, columns.row(row))) sum += weight;
+      targets.row(row)[group.target] = sum;
+    }
   }
-
- private:
-  const Forest& forest_;
-  std::vector<Subtree> subtrees_;
-};
-
-// What each record stands for: the roots, then each tree's branches level by level. `pairs` gets the
-// position of each split's branches.
-std::vector<Link> order_records(const Forest& forest, const std::vector<Link>& roots,
-                                std::vector<std::int32_t>& pairs) {
-  std::vector<Link> order = roots;
-  order.reserve(roots.size() + 2 * forest.splits.size());
-  const auto expand = [&](Link link) {
-    if (link < 0 || pairs[link] != 0) return;
-    pairs[link] = static_cast<std::int32_t>(order.size());
-    for (const Link branch : forest.splits[link].branches) order.push_back(branch);
-  };
-  std::size_t next = roots.size();
-  for (const Link root : roots) {
-    for (expand(root); next < order.size(); ++next) expand(order[next]);
-  }
-  return order;
 }
 
 }  // namespace
 
 template <class T>
-PackedForest<T>::PackedForest(const Forest& forest)
-    : feature_bits(std::bit_width(static_cast<unsigned>(std::max(forest.feature_count - 1, 0)))),
-      tree_count(static_cast<std::int32_t>(forest.roots.size())),
-      target_count(forest.target_count),
-      depth(0),
-      combine(forest.combine) {
-  const Subtrees subtrees(forest);
-  const auto target_of = [&](Link root) { return subtrees.at(root).target; };
-  std::vector<Link> roots = forest.roots;
-  for (const Link root : roots) depth = std::max(depth, subtrees.at(root).depth);
-  const bool has_runs = combine == Combine::Sum && std::ranges::count(roots, Subtree::kMixed, target_of) == 0;
-  if (has_runs) {
-    std::ranges::stable_sort(roots, {}, target_of);
-    for (std::int32_t tree = 0; tree < tree_count; ++tree) {
-      if (runs.empty() || runs.back().target != target_of(roots[tree]))
-        runs.push_back({target_of(roots[tree]), 0});
-      runs.back().end = tree + 1;
-    }
-  } else {
-    weights = forest.weights;
-    leaf_starts = forest.leaf_starts;
-  }
+std::int64_t scratch_size(const PackedForest<T>& forest, std::int64_t rows) {
+  return std::min(rows, block_rows(forest)) * (std::ssize(forest.columns) + 1);
+}
 
-  std::vector<std::int32_t> pairs(forest.splits.size());
-  const std::vector<Link> order = order_records(forest, roots, pairs);
-  if (feature_bits + static_cast<int>(std::bit_width(order.size())) > std::numeric_limits<Word>::digits) {
-    feature_bits = 0;
-    features.resize(order.size());
-  }
-  records.reserve(order.size());
-  for (const Link link : order) {
-    const auto position = static_cast<Word>(records.size());
-    if (link < 0) {
-      records.push_back({has_runs ? static_cast<T>(forest.weights[forest.leaf_starts[~link]].value)
-                                  : std::bit_cast<T>(static_cast<Word>(~link)),
-                         position << feature_bits});
-      continue;
+template <class T>
+void evaluate(const PackedForest<T>& forest, Rows<const T> features, Rows<T> targets, std::int64_t rows,
+              T* scratch) {
+  T identity = 0;
+  if (forest.combine != Combine::Sum)
+    identity = std::numeric_limits<T>::infinity() * (forest.combine == Combine::Min ? 1 : -1);
+  const Rows<T> columns{scratch, std::ssize(forest.columns) + 1};
+  const std::int64_t block = block_rows(forest);
+  for (std::int64_t first = 0; first < rows; first += block) {
+    const std::int64_t count = std::min(block, rows - first);
+    for (std::int64_t row = 0; row < count; ++row) {
+      fill_columns(forest, features.row(first + row), columns.row(row));
+      std::fill_n(targets.row(first + row), forest.target_count, identity);
     }
-    const Forest::Split& split = forest.splits[link];
-    const Word sign = split.negated ? std::numeric_limits<Word>::min() : 0;
-    records.push_back(
-        {static_cast<T>(split.threshold), sign | static_cast<Word>(pairs[link]) << feature_bits});
-    (features.empty() ? records.back().link : features[position]) |= split.feature;
+    evaluate_block(forest, columns, {targets.row(first), targets.stride}, count);
   }
 }
 
-template struct PackedForest<float>;
-template struct PackedForest<double>;
+template std::int64_t scratch_size(const PackedForest<float>&, std::int64_t);
+template std::int64_t scratch_size(const PackedForest<double>&, std::int64_t);
+template void evaluate(const PackedForest<float>&, Rows<const float>, Rows<float>, std::int64_t, float*);
+template void evaluate(const PackedForest<double>&, Rows<const double>, Rows<double>, std::int64_t, double*);
 
 }  // namespace kaon::kernels

@@ -1,57 +1,60 @@
-// Tree ensembles on float32 or float64 features.
+// Tree ensembles on float32 or float64 features. A row goes down several trees in step, without a branch.
+//
+// The steps are scalar. One needs three gathers in SIMD lanes, which took twice as long on Ice Lake.
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 #include <vector>
 
 #include "base/forest.h"
-#include "kernels/dispatch.h"
 #include "kernels/matrix.h"
 
 namespace kaon::kernels {
 
-// A forest laid out for walking. The roots come first, and the two branches of a split lie side by side, so
-// a step adds the outcome of a comparison to a position. A leaf leads to itself.
+// A forest laid out for walking. The two branches of a split lie side by side, so a step adds the outcome of
+// a comparison to a position. A leaf compares with NaN, and so leads to itself.
 template <class T>
 struct PackedForest {
-  using Word = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  // Enough to hide a step's three dependent loads, and few enough for the registers.
+  static constexpr int kGroupTrees = 8;
+  static constexpr std::int32_t kAnyTarget = -1;
 
-  struct Record {
-    T value;    // a split's threshold; a leaf's weight, or else its position as a Word's bits
-    Word link;  // from the top: whether to negate, the next position, and `feature_bits` of feature
+  // What splits compare. They count from 1, since column 0 is the leaves' NaN.
+  struct Column {
+    T sign;
+    std::int32_t feature;
   };
 
-  // Trees before `end` whose leaves each have one weight, for the same target.
-  struct Run {
-    std::int32_t target;
-    std::int32_t end;
+  struct Record {
+    T value;  // a split's threshold; a leaf's weight, or else the bits of its position
+    std::uint32_t column;
+    std::uint32_t next;
+  };
+
+  // Leaves that add nothing fill a group up.
+  struct Group {
+    std::uint32_t roots;  // the position of the first
+    std::int32_t depth;
+    std::int32_t target;  // that each leaf adds one weight to; with kAnyTarget, leaves have lists of weights
   };
 
   explicit PackedForest(const Forest& forest);
 
+  std::vector<Column> columns;
   std::vector<Record> records;
-  int feature_bits;
-  std::vector<Word> features;  // by record, only if they do not fit in the links
-  std::int32_t tree_count;
-  std::int32_t target_count;
-  int depth;
-  Combine combine;
-  // Either runs, or the leaves' lists of weights.
-  std::vector<Run> runs;
+  std::vector<Group> groups;
   std::vector<Forest::Weight> weights;
   std::vector<std::int32_t> leaf_starts;
+  std::int32_t target_count;
+  Combine combine;
 };
 
-struct ForestKernels {
-  template <class T>
-  using Evaluate = void (*)(const PackedForest<T>& forest, Rows<const T> features, Rows<T> targets,
-                            std::int64_t rows);
+// In elements.
+template <class T>
+std::int64_t scratch_size(const PackedForest<T>& forest, std::int64_t rows);
 
-  Evaluate<float> evaluate_floats;
-  Evaluate<double> evaluate_doubles;
-};
-
-KAON_DISPATCH(ForestKernels, forest_kernels)
+template <class T>
+void evaluate(const PackedForest<T>& forest, Rows<const T> features, Rows<T> targets, std::int64_t rows,
+              T* scratch);
 
 }  // namespace kaon::kernels

@@ -52,8 +52,8 @@ struct IntegerProduct {
   bool rectify;
   std::int32_t result_zero;
 
-  Window window{};  // of one tap by default
-  Span rows{};      // of output pixels
+  Window window{};
+  Span rows{};  // of output pixels
   Rows<const std::uint8_t> x{};
   std::int32_t x_zero = 0;
   Rows<const float> scale{};  // a row for each column; the stride is 0 or 1
@@ -61,28 +61,14 @@ struct IntegerProduct {
   Rows<void> result{};  // from the first of `rows`
 };
 
-// What some rows of one group multiply: the codes under their windows.
-struct Patches {
-  Rows<const std::uint8_t> codes;
-  std::int64_t first_row;  // counted from the product's first
-  std::int64_t rows;
-  std::int64_t group;
-};
-
 struct IntegerKernels {
-  static constexpr std::int64_t kMaxRows = 96;
-  // Rows of patches start at multiples of this.
-  static constexpr std::int64_t kRowUnit = 64;
-
   // The weights of a group lie in panels [words, columns] of this many vectors, of which the last may be
   // narrower.
   std::int64_t lanes;
   std::int64_t panel_vectors;
   std::int64_t word_depth;  // 4 weights of 8 bits, or 2 of 16
-  // `scratch` has two bytes for each code of the patches, with their rows rounded up.
-  void (*multiply)(const IntegerProduct& product, const Patches& patches, std::uint8_t* scratch);
-  // The patches have all groups, and may be read a SIMD vector past their end.
-  void (*multiply_depthwise)(const IntegerProduct& product, const Patches& patches);
+  std::int64_t (*scratch_bytes)(const IntegerProduct& product);
+  void (*multiply)(const IntegerProduct& product, std::uint8_t* scratch);
 };
 
 KAON_DISPATCH(IntegerKernels, integer_kernels)
@@ -91,9 +77,5 @@ KAON_DISPATCH(IntegerKernels, integer_kernels)
 std::int64_t packed_size(const IntegerKernels& kernels, const IntegerShape& shape);
 PackedIntegers pack(const IntegerKernels& kernels, const IntegerShape& shape, const IntegerWeights& weights,
                     std::int32_t* packed);
-
-std::int64_t scratch_bytes(const IntegerProduct& product);
-void multiply(const IntegerKernels& kernels, const MoveKernels& move, const IntegerProduct& product,
-              std::uint8_t* scratch);
 
 }  // namespace kaon::kernels

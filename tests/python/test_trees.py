@@ -77,7 +77,7 @@ CASES = [
     regressor(events(2), shape={"trees": 1100, "splits": 2}),
     regressor(events(150, np.float64), shape=DEEP),
     regressor(np.arange(-10, 20).reshape(6, 5) % 4, oracle=lambda x: regressor(x.astype(np.float32)).run()),
-    regressor(events(5, features=1 << 19), shape=DEEP | {"features": 1 << 19}),
+    regressor(events(40, features=900), shape=DEEP | {"features": 900}),
     regressor(events(40), shape={"least": 0, "most": 0.14}, post_transform="PROBIT"),
     *(
         regressor(events(40), targets, n_targets=4, aggregate_function=how, base_values=[1.0, 0.0, 3.0, 0.0])

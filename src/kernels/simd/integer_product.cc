@@ -14,7 +14,9 @@ namespace kaon::kernels::KAON_ISA {
 namespace {
 
 constexpr std::int64_t kPanelWidth = kTileVectors * kLanes;
-constexpr std::int64_t kCacheLine = 64;
+// Rows that pass each panel, and whose sums are turned into results together.
+constexpr std::int64_t kBlockRows = 96;
+constexpr std::int64_t kPendingRows = 24;
 constexpr int kMaxTileRows = 8;
 
 // The sums, a row of weights, an input and a product fit in the registers.
@@ -58,7 +60,7 @@ struct Tile {
   // The next panel is fetched while this one is used: one step for each turn of the inner loop.
   std::uintptr_t ahead;
   std::int64_t ahead_step;
-  alignas(kCacheLine) std::int32_t sums[kMaxTileRows][kPanelWidth];
+  std::int32_t* sums;  // in rows of a panel's width
 };
 
 template <class Words, int kRows, int kVectors>
@@ -94,10 +96,11 @@ void run_tile(Tile& tile) {
     weights += kVectors * kLanes;
   } while (--left > 0);
   tile.ahead = ahead;
+  std::int32_t* target = tile.sums;
   KAON_UNROLL
   for (int r = 0; r < kRows; ++r) {
     KAON_UNROLL
-    for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[r][v], kInts, tile.sums[r] + v * kLanes);
+    for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[r][v], kInts, target + r * kPanelWidth + v * kLanes);
   }
 }
 
@@ -108,116 +111,116 @@ constexpr std::array<void (*)(Tile&), sizeof...(kIndex)> tile_table(
                    kIndex / kMaxTileRows + 1>...};
 }
 
-HWY_INLINE std::uint8_t sign_flip(const IntegerProduct& product) { return product.x_is_signed ? 0x80 : 0; }
-
-// The patches as unsigned numbers of the inner loop's type, in whole words.
-template <class Input>
-Rows<const std::uint8_t> as_inputs(const IntegerProduct& product, const Patches& patches,
-                                   std::uint8_t* scratch) {
-  const std::int64_t depth = product.shape.depth();
-  if (sizeof(Input) == 1 && !product.x_is_signed && depth % 4 == 0) return patches.codes;
-  const hn::ScalableTag<Input> inputs;
-  const hn::Rebind<std::uint8_t, decltype(inputs)> codes;
-  const auto lanes = static_cast<std::int64_t>(hn::Lanes(inputs));
-  const auto flip = hn::Set(codes, sign_flip(product));
-  const std::int64_t stride = round_up(depth, IntegerKernels::kRowUnit);
-  for (std::int64_t row = 0; row < patches.rows; ++row) {
-    const std::uint8_t* source = patches.codes.row(row);
-    Input* target = reinterpret_cast<Input*>(scratch) + row * stride;
-    for (std::int64_t k = 0; k < depth; k += lanes) {
-      const auto given = k + lanes <= depth
-                             ? hn::LoadU(codes, source + k)
-                             : hn::LoadN(codes, source + k, static_cast<std::size_t>(depth - k));
-      if constexpr (sizeof(Input) == 1) {
-        hn::StoreU(hn::Xor(given, flip), inputs, target + k);
-      } else {
-        hn::StoreU(hn::PromoteTo(inputs, hn::Xor(given, flip)), inputs, target + k);
-      }
-    }
-  }
-  return {scratch, stride * std::int64_t{sizeof(Input)}};
-}
-
-void sum_rows(const IntegerProduct& product, const Patches& patches, std::int32_t* sums) {
-  const hn::ScalableTag<std::uint8_t> codes;
-  const auto lanes = static_cast<std::int64_t>(hn::Lanes(codes));
-  const auto flip = hn::Set(codes, sign_flip(product));
-  const std::int64_t depth = product.shape.depth();
-  for (std::int64_t row = 0; row < patches.rows; ++row) {
-    auto parts = hn::SumsOf8(hn::Zero(codes));
-    for (std::int64_t k = 0; k < depth; k += lanes) {
-      const auto count = static_cast<std::size_t>(std::min(lanes, depth - k));
-      parts = hn::Add(
-          parts, hn::SumsOf8(hn::Xor(hn::LoadNOr(flip, codes, patches.codes.row(row) + k, count), flip)));
-    }
-    sums[row] = static_cast<std::int32_t>(hn::ReduceSum(hn::DFromV<decltype(parts)>(), parts) -
-                                          depth * unsigned_zero(product));
-  }
-}
-
+// Multiplies some rows of one group, from the product's row `first_row` on.
 template <class Words>
-void multiply(const IntegerProduct& product, const Patches& patches, std::uint8_t* scratch) {
+void multiply_group(const IntegerProduct& product, const Patches& patches, std::int64_t first_row,
+                    std::int64_t group) {
   using Input = Words::Input;
   static constexpr auto kTiles =
       tile_table<Words>(std::make_integer_sequence<int, kMaxTileRows * kTileVectors>());
-  const Rows<const std::uint8_t> x = as_inputs<Input>(product, patches, scratch);
-  std::int32_t row_sums[IntegerKernels::kMaxRows];
-  if (product.weights.zeros != nullptr) sum_rows(product, patches, row_sums);
+  std::int32_t row_sums[kBlockRows];
+  if (product.weights.zeros != nullptr) sum_rows<Input>(product, patches, row_sums);
 
   const auto write = results_writer(product.result_type);
-  const std::int64_t columns = product.shape.columns, first = patches.group * columns;
-  Tile tile;
-  tile.x_stride = x.stride;
-  tile.words = divide_up(product.shape.depth(), sizeof(std::int32_t) / sizeof(Input));
-  tile.weights = product.weights.words + patches.group * tile.words * round_up(columns, kLanes);
-  tile.ahead_step = std::min(kCacheLine, kPanelWidth * 4 * kMaxTileRows / patches.rows);
+  const std::int64_t columns = product.shape.columns, first = group * columns;
+  alignas(kCacheLine) std::int32_t sums[kPendingRows + kMaxTileRows][kPanelWidth];
+  Tile tile{.x_stride = patches.bytes.stride,
+            .words = divide_up(product.shape.depth(), sizeof(std::int32_t) / sizeof(Input)),
+            .ahead_step = std::min(kCacheLine, kPanelWidth * 4 * kMaxTileRows / patches.rows)};
+  tile.weights = product.weights.words + group * tile.words * round_up(columns, kLanes);
   for (std::int64_t column = 0; column < columns; column += kPanelWidth) {
     const std::int64_t width = std::min(kPanelWidth, columns - column), vectors = divide_up(width, kLanes);
     const std::int32_t* next_panel = tile.weights + tile.words * vectors * kLanes;
     tile.ahead = reinterpret_cast<std::uintptr_t>(next_panel);
     const std::int64_t height = tile_rows(vectors);
-    for (std::int64_t row = 0, rows = 0; row < patches.rows; row += rows) {
+    for (std::int64_t row = 0, written = 0; row < patches.rows;) {
       // A very short last tile would wait on its sums, so it shares the rows of the one before.
-      const std::int64_t left = patches.rows - row;
-      rows = left <= height ? left : std::min(height, divide_up(left, 2));
-      tile.x = x.row(row);
+      const std::int64_t left = patches.rows - row,
+                         rows = left <= height ? left : std::min(height, divide_up(left, 2));
+      tile.x = patches.bytes.row(row);
+      tile.sums = sums[row - written];
       kTiles[(vectors - 1) * kMaxTileRows + rows - 1](tile);
-      write(product, {{tile.sums[0], kPanelWidth},
-                      row_sums + row,
-                      {patches.first_row + row, patches.first_row + row + rows},
+      row += rows;
+      if (row - written < kPendingRows && row < patches.rows) continue;
+      write(product, {{sums[0], kPanelWidth},
+                      row_sums + written,
+                      {first_row + written, first_row + row},
                       {first + column, first + column + width}});
+      written = row;
     }
     tile.weights = next_panel;
   }
 }
 
-void multiply_depthwise(const IntegerProduct& product, const Patches& patches) {
+// The patches are bytes, and have all groups.
+void multiply_depthwise(const IntegerProduct& product, const Patches& patches, std::int64_t first_row) {
+  constexpr int kRows = 4;
   const auto write = results_writer(product.result_type);
   const std::int64_t channels = product.shape.groups, taps = product.shape.taps,
                      stride = round_up(channels, kLanes);
-  const auto flip = hn::Set(kCodes, sign_flip(product));
-  alignas(kCacheLine) std::int32_t sums[IntegerKernels::kMaxRows][kLanes];
+  alignas(kCacheLine) std::int32_t sums[kBlockRows][kLanes];
   for (std::int64_t channel = 0; channel < channels; channel += kLanes) {
-    for (std::int64_t row = 0; row < patches.rows; ++row) {
-      const std::uint8_t* x = patches.codes.row(row) + channel;
-      const std::int32_t* weights = product.weights.words + channel;
-      Sums sum = hn::Zero(kInts);
-      for (std::int64_t tap = 0; tap < taps; ++tap, x += channels, weights += stride) {
-        sum = Pairs::dot(sum, hn::PromoteTo(kInts, hn::Xor(hn::LoadU(kCodes, x), flip)),
-                         hn::LoadU(kInts, weights));
+    for (std::int64_t row = 0; row < patches.rows; row += kRows) {
+      const std::uint8_t* x[kRows];
+      Sums sum[kRows];
+      KAON_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        x[r] = patches.bytes.row(std::min(row + r, patches.rows - 1)) + channel;
+        sum[r] = hn::Zero(kInts);
       }
-      hn::StoreU(sum, kInts, sums[row]);
+      for (std::int64_t tap = 0; tap < taps; ++tap) {
+        const Sums weights = hn::LoadU(kInts, product.weights.words + tap * stride + channel);
+        KAON_UNROLL
+        for (int r = 0; r < kRows; ++r) {
+          sum[r] =
+              Pairs::dot(sum[r], hn::PromoteTo(kInts, hn::LoadU(kCodes, x[r] + tap * channels)), weights);
+        }
+      }
+      KAON_UNROLL
+      for (int r = 0; r < kRows; ++r) hn::StoreU(sum[r], kInts, sums[row + r]);
     }
     write(product, {{sums[0], kLanes},
                     nullptr,
-                    {patches.first_row, patches.first_row + patches.rows},
+                    {first_row, first_row + patches.rows},
                     {channel, std::min(channel + kLanes, channels)}});
+  }
+}
+
+// The blocks are of equal size, since a short last one would stream the weights for little work.
+std::int64_t block_rows(const IntegerProduct& product) {
+  const std::int64_t rows = product.rows.size();
+  return std::min(rows, round_up(divide_up(rows, divide_up(rows, kBlockRows)), kPendingRows));
+}
+
+template <class Words>
+std::int64_t scratch_bytes(const IntegerProduct& product) {
+  const IntegerShape& shape = product.shape;
+  const std::int64_t depth = shape.is_depthwise() ? shape.taps * shape.groups : shape.depth();
+  return block_rows(product) * patch_stride<typename Words::Input>(depth) + kCacheLine;
+}
+
+template <class Words>
+void multiply(const IntegerProduct& product, std::uint8_t* scratch) {
+  const IntegerShape& shape = product.shape;
+  const std::int64_t block = block_rows(product);
+  for (std::int64_t row = 0; row < product.rows.size(); row += block) {
+    const Span pixels{product.rows.begin + row, std::min(product.rows.begin + row + block, product.rows.end)};
+    if (shape.is_depthwise()) {
+      multiply_depthwise(product, gather_patches<std::uint8_t>(product, pixels, {0, shape.groups}, scratch),
+                         row);
+      continue;
+    }
+    for (std::int64_t group = 0; group < shape.groups; ++group) {
+      const Span channels{group * shape.channels, (group + 1) * shape.channels};
+      multiply_group<Words>(product, patches_of<typename Words::Input>(product, pixels, channels, scratch),
+                            row, group);
+    }
   }
 }
 
 template <class Words>
 constexpr IntegerKernels kKernels{kLanes, kTileVectors, sizeof(std::int32_t) / sizeof(typename Words::Input),
-                                  multiply<Words>, multiply_depthwise};
+                                  scratch_bytes<Words>, multiply<Words>};
 
 }  // namespace
 

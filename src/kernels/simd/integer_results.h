@@ -3,19 +3,13 @@
 
 #include <algorithm>
 
-#include "kernels/integer_product.h"
-#include "kernels/simd/simd.h"
+#include "kernels/simd/integer_patches.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kaon::kernels::KAON_ISA {
 
 using Sums = hn::Vec<Ints>;
 inline constexpr hn::Rebind<std::uint8_t, Ints> kCodes;
-
-// The zero of the input as the inner loops see it.
-HWY_INLINE std::int32_t unsigned_zero(const IntegerProduct& product) {
-  return product.x_zero + (product.x_is_signed ? 128 : 0);
-}
 
 // Some rows and columns of the result.
 struct RawSums {

@@ -13,7 +13,7 @@ namespace {
 using Link = Forest::Link;
 using Mode = ListedTrees::Mode;
 
-// Keeps the positions in a packed forest, doubled, within 32 bits.
+// Keeps the positions in a packed forest within 32 bits.
 constexpr std::int64_t kMaxCount = std::int64_t{1} << 28;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 

@@ -56,21 +56,6 @@ void pack_panel(const IntegerShape& shape, const IntegerWeights& weights, Span c
   }
 }
 
-std::int64_t patch_stride(const IntegerShape& shape) {
-  return round_up(shape.is_depthwise() ? shape.taps * shape.groups : shape.depth(), IntegerKernels::kRowUnit);
-}
-
-// The blocks are of equal size, since a short last one would stream the weights for little work.
-std::int64_t block_rows(const IntegerProduct& product) {
-  constexpr std::int64_t kTileRows = 24;
-  const std::int64_t rows = product.rows.size();
-  return std::min(rows, round_up(divide_up(rows, divide_up(rows, IntegerKernels::kMaxRows)), kTileRows));
-}
-
-bool is_identity(const WindowAxis& axis) {
-  return axis.taps == 1 && axis.stride == 1 && axis.before == 0 && axis.inputs == axis.outputs;
-}
-
 }  // namespace
 
 std::int64_t packed_size(const IntegerKernels& kernels, const IntegerShape& shape) {
@@ -104,34 +89,6 @@ PackedIntegers pack(const IntegerKernels& kernels, const IntegerShape& shape, co
   }
   return {packed, starts, sums,
           std::count(zeros, zeros + layout.vector, 0) == layout.vector ? nullptr : zeros};
-}
-
-std::int64_t scratch_bytes(const IntegerProduct& product) {
-  return 3 * block_rows(product) * patch_stride(product.shape);
-}
-
-void multiply(const IntegerKernels& kernels, const MoveKernels& move, const IntegerProduct& product,
-              std::uint8_t* scratch) {
-  const IntegerShape& shape = product.shape;
-  const std::int64_t block = block_rows(product), stride = patch_stride(shape);
-  const auto padding = static_cast<std::uint8_t>(product.x_zero);
-  const bool in_place = !shape.is_depthwise() && std::ranges::all_of(product.window, is_identity);
-  for (std::int64_t row = 0; row < product.rows.size(); row += block) {
-    const std::int64_t first = product.rows.begin + row, rows = std::min(block, product.rows.size() - row);
-    const auto patches_of = [&](std::int64_t group, std::int64_t channels) -> Patches {
-      if (in_place) return {{product.x.row(first) + group * channels, product.x.stride}, row, rows, group};
-      unfold(move, product.window, {product.x.data + group * channels, 1, product.x.stride, channels},
-             &padding, first, rows, {scratch, stride});
-      return {{scratch, stride}, row, rows, group};
-    };
-    if (shape.is_depthwise()) {
-      kernels.multiply_depthwise(product, patches_of(0, shape.groups));
-      continue;
-    }
-    for (std::int64_t group = 0; group < shape.groups; ++group) {
-      kernels.multiply(product, patches_of(group, shape.channels), scratch + block * stride);
-    }
-  }
 }
 
 }  // namespace kaon::kernels
