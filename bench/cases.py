@@ -9,11 +9,10 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from kaon._agreement import output_error
+
 Array = NDArray[Any]
 Feed = dict[str, Array]
-
-# Outputs nearer to zero than this are held to an absolute error.
-SMALLEST_SCALE = 0.01
 
 
 @dataclass
@@ -51,7 +50,7 @@ def relative_error(actual: list[Array], expected: list[Array]) -> float:
     """The worst output's rms error over its rms. Infinite if a shape, a type or an integer differs."""
     if len(actual) != len(expected):
         return math.inf
-    return max(map(_output_error, actual, expected), default=0.0)
+    return max(map(output_error, actual, expected), default=0.0)
 
 
 def with_rows_matched(actual: list[Array], expected: list[Array]) -> list[Array]:
@@ -67,22 +66,6 @@ def with_rows_matched(actual: list[Array], expected: list[Array]) -> list[Array]
             distances += (gaps**2).reshape(len(unmatched), -1).mean(axis=1)
         order.append(unmatched.pop(int(distances.argmin())))
     return [x[order] if i in records else x for i, x in enumerate(actual)]
-
-
-def _output_error(actual: Array, expected: Array) -> float:
-    if actual.shape != expected.shape or actual.dtype != expected.dtype:
-        return math.inf
-    if expected.dtype.kind in "biu":
-        return 0.0 if np.array_equal(actual, expected) else math.inf
-    actual, expected = actual.astype(np.float64), expected.astype(np.float64)
-    finite = np.isfinite(actual) & np.isfinite(expected)
-    if not np.array_equal(actual[~finite], expected[~finite], equal_nan=True):
-        return math.inf
-    return _rms(actual[finite] - expected[finite]) / max(_rms(expected[finite]), SMALLEST_SCALE)
-
-
-def _rms(values: Array) -> float:
-    return math.sqrt(np.mean(values**2)) if values.size else 0.0
 
 
 def _numbered(folder: Path, pattern: str) -> list[Path]:

@@ -3,10 +3,12 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_kaon NOMINSIZE NB_SUPPRESS_WARNINGS src/arrays.cc src/module.cc src/python_session.cc)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+nanobind_add_module(_kaon NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_kaon PRIVATE kaon::embedded Python::NumPy)
 target_link_options(_kaon PRIVATE LINKER:--exclude-libs,ALL)
-install(TARGETS _kaon DESTINATION kaon COMPONENT python)
+cmake_path(APPEND SKBUILD_PLATLIB_DIR kaon OUTPUT_VARIABLE package_folder)
+install(TARGETS _kaon DESTINATION ${package_folder} COMPONENT python)
 
 # With these links the package can be imported from the build tree: PYTHONPATH=BUILD/python.
 set_target_properties(_kaon PROPERTIES LIBRARY_OUTPUT_DIRECTORY kaon)

@@ -19,6 +19,7 @@ from kaon._options import (
     set_default_logger_severity,
 )
 from kaon._session import InferenceSession, ModelMetadata, NodeArg
+from kaon._torch import from_torch
 
 __all__ = [
     "Error",
@@ -33,6 +34,7 @@ __all__ = [
     "SessionOptions",
     "__version__",
     "disable_telemetry_events",
+    "from_torch",
     "get_all_providers",
     "get_available_providers",
     "get_device",

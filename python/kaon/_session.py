@@ -1,7 +1,7 @@
 import os
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -98,6 +98,25 @@ class InferenceSession(_kaon.Session):
         }
         super().__init__(model, **self._settings)
         self._source = _File.at(model) if isinstance(model, Path) else model
+        self._identity = os.urandom(16).hex()  # shared by its unpickled copies
+
+    def run_many(self, events: Any, output_names: Iterable[str] | None = None) -> list[Any]:
+        """Runs events of any sizes in one call, on the session's threads. Each gets the bits of `run`.
+
+        Args:
+            events: Either a list of feeds, as `run` takes them; the result is then the list of what `run`
+                gives for each. Or columns, whose first axis is the event: an Awkward array of records with
+                a field for each input, or a dict of Awkward or NumPy arrays. The result is then an Awkward
+                array for each output.
+            output_names: The outputs to return. None means all.
+        """
+        if isinstance(events, Mapping) or hasattr(events, "layout"):
+            from kaon._columns import run_columns  # needs Awkward Array
+
+            return run_columns(self, events, output_names)
+        if not isinstance(events, Iterable):
+            raise Error(f"events must be a list of feeds, or columns, not {type(events).__name__}")
+        return self._run_feeds(output_names, events)
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(*described) for described in self._inputs()]
@@ -126,10 +145,31 @@ class InferenceSession(_kaon.Session):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle carries the model file's content, so it loads on a machine that lacks the file."""
-        load = partial(InferenceSession, **self._settings)
-        if isinstance(self._source, _File):
-            return partial(load, external_data_folder=self._source.path.parent), (self._source.read(),)
-        return load, (self._source,)
+        model, settings = self._source, self._settings
+        if isinstance(model, _File):
+            folder = settings["external_data_folder"] or model.path.parent
+            model, settings = model.read(), settings | {"external_data_folder": folder}
+        return _unpickle, (self._identity, model, settings)
+
+    def __dask_tokenize__(self) -> str:
+        return self._identity
+
+
+# Dask unpickles a session for each task that names it, and drops it afterwards. So a process keeps the
+# sessions that it has unpickled last, and builds each once.
+_KEPT_SESSIONS = 16
+_unpickled: dict[str, InferenceSession] = {}
+_unpickling = threading.Lock()
+
+
+def _unpickle(identity: str, model: bytes, settings: dict[str, Any]) -> InferenceSession:
+    with _unpickling:
+        session = _unpickled.pop(identity, None) or InferenceSession(model, **settings)
+        session._identity = identity
+        _unpickled[identity] = session
+        if len(_unpickled) > _KEPT_SESSIONS:
+            del _unpickled[next(iter(_unpickled))]
+        return session
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,8 @@ void define_session(nb::module_& module) {
           [](Self self, nb::handle names, nb::handle feed, nb::handle) { return self.run(names, feed); },
           "output_names"_a.none(), "input_feed"_a.none(), "run_options"_a = nb::none(),
           "Runs the model on a dict of arrays, and returns the named outputs, or all of them for None.")
+      .def("_run_feeds", &PythonSession::run_feeds, "output_names"_a.none(), "feeds"_a)
+      .def("_run_columns", &PythonSession::run_columns, "output_names"_a.none(), "values"_a, "shapes"_a)
       .def_prop_ro(
           "isa", [](Self self) { return self.session().isa(); }, "The instruction set in use.")
       .def("_inputs", [](Self self) { return describe(self.session().inputs()); })

@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <span>
 #include <vector>
 
 #include "arrays.h"
@@ -18,8 +19,15 @@ class PythonSession {
 
   // onnxruntime's InferenceSession.run. The GIL is released while the model runs.
   nb::list run(nb::handle output_names, nb::handle input_feed) const;
+  // The results of `run` for each of several feeds.
+  nb::list run_feeds(nb::handle output_names, const nb::iterable& feeds) const;
+  // `values` maps each input to the elements of all events, end to end, and `shapes` has a matrix for each,
+  // with a row for an event. Returns each output's index, elements and shapes.
+  nb::list run_columns(nb::handle output_names, nb::handle values, const nb::iterable& shapes) const;
 
  private:
+  nb::list arrays_of(ArrayAllocator& outputs, std::span<const std::size_t> selected) const;
+
   Session session_;
   std::vector<ArrayType> input_types_;
   std::vector<ArrayType> output_types_;
