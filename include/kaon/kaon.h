@@ -6,6 +6,10 @@
 //   for (float score : outputs[0].values<float>()) use(score);
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Kaon's C++ API needs -std=c++20 or later"
+#endif
+
 #include "kaon/context.h"
 #include "kaon/custom_operator.h"
 #include "kaon/error.h"

@@ -1,20 +1,11 @@
 #include "kaon/context.h"
 
 #include "base/fail.h"
+#include "base/overlap.h"
 #include "session/outputs.h"
 #include "session/session_impl.h"
 
 namespace kaon {
-namespace {
-
-bool overlap(const TensorView& a, const TensorView& b) {
-  const auto start_a = reinterpret_cast<std::uintptr_t>(a.data()),
-             start_b = reinterpret_cast<std::uintptr_t>(b.data());
-  return a.size() > 0 && b.size() > 0 && start_a < start_b + b.byte_size() &&
-         start_b < start_a + a.byte_size();
-}
-
-}  // namespace
 
 class Context::Impl {
  public:

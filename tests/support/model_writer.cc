@@ -84,7 +84,7 @@ std::string ModelWriter::op(const std::string& type, const std::vector<std::stri
   return name;
 }
 
-Session ModelWriter::load(const std::string& output, const SessionOptions& options) const {
+std::string ModelWriter::bytes(const std::string& output) const {
   std::string graph = graph_, info, opset, model;
   pbf_writer(info).add_string(1, output);
   pbf_writer(graph).add_message(12, info);
@@ -92,6 +92,11 @@ Session ModelWriter::load(const std::string& output, const SessionOptions& optio
   pbf_writer(model).add_int64(1, 10);
   pbf_writer(model).add_message(7, graph);
   pbf_writer(model).add_message(8, opset);
+  return model;
+}
+
+Session ModelWriter::load(const std::string& output, const SessionOptions& options) const {
+  const std::string model = bytes(output);
   return Session(std::as_bytes(std::span(model)), options);
 }
 

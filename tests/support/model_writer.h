@@ -42,6 +42,7 @@ class ModelWriter {
   // The name of a later output of the op that returned `first`.
   static std::string output_of(const std::string& first, std::size_t index);
 
+  std::string bytes(const std::string& output) const;
   Session load(const std::string& output, const SessionOptions& options = {}) const;
 
  private:
