@@ -8,25 +8,34 @@ OLD_ONNX := .deps/onnx-1.20.1
 export PATH := $(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-CXX_FILES = $(shell find include src cli python tests examples -name '*.cc' -o -name '*.h')
+CXX_FILES = $(shell find include src cli python tests examples bench -name '*.cc' -o -name '*.h')
 
-# One CMake tree yields the installed wheel and the C++ tests, so the engine is compiled once.
-INSTALL = $(BIN)/pip install --verbose --no-build-isolation --no-deps . \
-	-Cbuild-dir=$(BUILD) -Ccmake.define.KAON_DEPS_DIR=$(CURDIR)/.deps
+# One CMake tree yields the wheel and the C++ tests, so the engine is compiled once.
+define install
+	rm -rf $(BUILD)/dist
+	$(BIN)/pip wheel --verbose --no-build-isolation --no-deps --wheel-dir $(BUILD)/dist . \
+		-Cbuild-dir=$(BUILD) -Ccmake.define.KAON_DEPS_DIR=$(CURDIR)/.deps $(1)
+	$(BIN)/pip install --quiet --force-reinstall --no-deps $(BUILD)/dist/*.whl
+endef
 
-.PHONY: demo test lint format test-aarch64 build clean
+.PHONY: demo test test-torch lint format test-aarch64 build clean
 
 demo: .venv/requirements-build.txt
-	$(INSTALL)
+	$(call install)
 	$(BIN)/python examples/particle_flow/make_model.py $(BUILD)/particle_flow.onnx
 	$(BIN)/python examples/particle_flow/run_events.py $(BUILD)/particle_flow.onnx
 
 build: .venv/requirements-build.txt .venv/requirements-dev.txt
-	$(INSTALL) -Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON
+	$(call install,-Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON)
 
 test: build lint $(OLD_ONNX)
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest
+
+# Apart from `test`, since PyTorch is gigabytes.
+test-torch: build
+	$(BIN)/pip install --quiet torch onnxscript
+	$(BIN)/pytest tests/python/test_torch.py
 
 # clang-tidy reads the compile commands of the build.
 lint: build
@@ -46,7 +55,7 @@ test-aarch64: .venv/requirements-build.txt
 	command -v aarch64-linux-gnu-g++ && command -v qemu-aarch64 \
 		|| { apt-get update && apt-get install --yes g++-aarch64-linux-gnu qemu-user; }
 	$(BIN)/cmake -G Ninja -B build/aarch64 --toolchain $(CURDIR)/cmake/aarch64.cmake \
-		-DKAON_DEPS_DIR=$(CURDIR)/.deps -DKAON_BUILD_CLI=OFF -DKAON_WERROR=ON
+		-DKAON_DEPS_DIR=$(CURDIR)/.deps -DKAON_BUILD_CLI=OFF -DKAON_BUILD_ORT=OFF -DKAON_WERROR=ON
 	$(BIN)/cmake --build build/aarch64
 	$(BIN)/ctest --test-dir build/aarch64 --output-on-failure --parallel $(JOBS)
 

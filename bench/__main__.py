@@ -4,13 +4,12 @@ The exit status is 1 if Kaon fails on a case or disagrees with its expected outp
 """
 
 import argparse
-import json
-import os
 import sys
 from pathlib import Path
 
 from bench import report
-from bench.cases import is_case, read_case
+from bench.arguments import make_parser, pin, tolerance_for
+from bench.cases import read_case
 from bench.engines import ENGINES, OURS, PEERS, Engine
 from bench.memory import available_bytes, limit_memory, measure_footprint
 from bench.results import Row
@@ -18,12 +17,9 @@ from bench.timing import time_case
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("python -m bench", description=__doc__)
+    parser = make_parser("python -m bench", __doc__)
     add = parser.add_argument
-    add("cases", nargs="+", type=Path, metavar="CASE", help="a folder with model.onnx and test_data_set_*")
     add("--skip", action="append", choices=PEERS, default=[], help="leave a peer out")
-    add("--seconds", type=float, default=3, help="start no round after this long on a case (default 3)")
-    add("--rounds", type=int, default=51, help="the most rounds for a case (default 51)")
     add("--avx2", action="store_true", help="cap Kaon and OpenVINO to AVX2; ONNX Runtime has no such setting")
     add("--memory", action="store_true", help="also measure memory and load time, in child processes")
     add(
@@ -33,19 +29,6 @@ def parse_arguments() -> argparse.Namespace:
         help="a peer that needs more sits out (default: what is free)",
     )
     add(
-        "--cpu",
-        type=int,
-        choices=sorted(os.sched_getaffinity(0)),
-        help="the core to run on (default: the last)",
-    )
-    add("--tolerance", type=float, default=1e-4, help="the largest relative rms error (default 1e-4)")
-    add(
-        "--tolerances",
-        type=Path,
-        metavar="FILE",
-        help='JSON: {"NAME": {"tolerance": T}} for cases NAME[.SIZE]',
-    )
-    add(
         "--any-order",
         action="append",
         default=[],
@@ -53,17 +36,7 @@ def parse_arguments() -> argparse.Namespace:
         help="let the outputs' rows come in any order in the cases NAME[.SIZE]",
     )
     add("--json", type=Path, metavar="FILE", help="also write the results here, after each case")
-    arguments = parser.parse_args()
-    for folder in arguments.cases:
-        if not is_case(folder):
-            parser.error(f"{folder} is not a test case: it needs model.onnx and test_data_set_*")
-    return arguments
-
-
-def tolerance_for(case: str, arguments: argparse.Namespace) -> float:
-    entries = json.loads(arguments.tolerances.read_text()) if arguments.tolerances else {}
-    entry = entries.get(case) or entries.get(case.rpartition(".")[0], {})
-    return float(entry.get("tolerance", arguments.tolerance))
+    return parser.parse_args()
 
 
 def measure(folder: Path, engines: dict[str, Engine], arguments: argparse.Namespace) -> Row:
@@ -78,7 +51,7 @@ def measure(folder: Path, engines: dict[str, Engine], arguments: argparse.Namesp
 
 def main() -> int:
     arguments = parse_arguments()
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0)) if arguments.cpu is None else arguments.cpu})
+    pin(arguments)
     limit_memory(int(1e9 * arguments.memory_limit) if arguments.memory_limit else available_bytes())
     engines = {name: make(arguments.avx2) for name, make in ENGINES.items() if name not in arguments.skip}
 

@@ -24,12 +24,12 @@ def markdown_head(engines: dict[str, Engine], avx2: bool, memory: bool) -> str:
     return (
         f"{versions}; one core of {processor_name()}{', capped to AVX2' if avx2 else ''}.\n"
         f"Milliseconds per call from Python{', with memory and load time in brackets' if memory else ''}.\n\n"
-        f"{_line(['case', *titles, 'ratio'])}\n{_line(['---'] + ['---:'] * (len(titles) + 1))}"
+        f"{table_line(['case', *titles, 'ratio'])}\n{table_line(['---'] + ['---:'] * (len(titles) + 1))}"
     )
 
 
 def markdown_row(row: Row) -> str:
-    return _line([row.case, *map(_cell, row.results.values()), f"{row.ratio:.2f}" if row.ratio else ""])
+    return table_line([row.case, *map(cell, row.results.values()), f"{row.ratio:.2f}" if row.ratio else ""])
 
 
 def markdown_foot(rows: list[Row], engines: dict[str, Engine]) -> str:
@@ -64,11 +64,11 @@ def _finite_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: None if value == math.inf else value for key, value in fields}
 
 
-def _line(cells: list[str]) -> str:
+def table_line(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _cell(result: Result) -> str:
+def cell(result: Result) -> str:
     if result.seconds_per_call is None:
         return "no run"
     text = _three_digits(1e3 * result.seconds_per_call) + ("" if result.agrees else " (differs)")

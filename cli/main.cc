@@ -7,6 +7,7 @@
 
 #include "commands/bench.h"
 #include "commands/check.h"
+#include "commands/config.h"
 #include "commands/run.h"
 #include "support/text.h"
 
@@ -142,6 +143,18 @@ EXAMPLES:
   taskset -c 0 kaon bench cases/tagger --seconds 5 --json)");
 }
 
+void add_config(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "config", "Print how to build and run against this installation", config, action);
+  app.add_flag("--cflags", options.cflags, "The compiler's flags");
+  app.add_flag("--libs", options.libs, "The linker's flags");
+  app.add_flag("--prefix", options.prefix, "The folder for CMAKE_PREFIX_PATH");
+  app.add_flag("--ort-dir", options.ort_dir, "The folder of the libonnxruntime.so.1 that runs on Kaon");
+  app.footer(R"(EXAMPLES:
+  c++ -std=c++20 main.cc $(kaon config --cflags --libs)
+  LD_LIBRARY_PATH=$(kaon config --ort-dir) ./program)");
+}
+
 ExitCode parse_and_run(int argc, char** argv, Console& console) {
   CLI::App app("Kaon runs ONNX models.", "kaon");
   app.get_formatter()->enable_footer_formatting(false);
@@ -151,6 +164,7 @@ ExitCode parse_and_run(int argc, char** argv, Console& console) {
   add_run(app, action);
   add_check(app, action);
   add_bench(app, action);
+  add_config(app, action);
   app.footer(R"(EXAMPLES:
   kaon run model.onnx event.npz -o scores.npz
   kaon check cases/

@@ -48,11 +48,26 @@ if(KAON_BUILD_CLI)
   target_link_libraries(kaon::miniz INTERFACE $<IF:$<BOOL:${miniz_FOUND}>,miniz::miniz,miniz>)
 endif()
 
+# The drop-in takes only the header. The tests compare with the library, which needs conda's C++ runtime.
+if(KAON_BUILD_ORT)
+  string(REPLACE x86_64 x64 processor ${CMAKE_SYSTEM_PROCESSOR})
+  kaon_obtain(onnxruntime VERSION 1.24 CONDA "onnxruntime-cpp=1.24.2=*cpu" libstdcxx libgcc BINARIES
+              https://github.com/microsoft/onnxruntime/releases/download/v1.24.2/onnxruntime-linux-${processor}-1.24.2.tgz)
+endif()
+
 # Not downloaded from conda-forge, whose builds would bring their own C++ runtime into the tests.
 if(KAON_BUILD_TESTS)
   kaon_obtain(GTest VERSION 1.12 DEBIAN libgtest-dev libgmock-dev
               GIT https://github.com/google/googletest TAG v1.17.0)
   kaon_build_if_source(GTest)
+
+  # For an example, which runs on the machine that builds it.
+  if(NOT CMAKE_CROSSCOMPILING)
+    kaon_obtain(TBB CONDA tbb-devel tbb libstdcxx libgcc DEBIAN libtbb-dev libtbb12 libtbbmalloc2 libtbbbind-2-5
+                GIT https://github.com/uxlfoundation/oneTBB TAG v2022.3.0)
+    set(TBB_TEST OFF CACHE BOOL "")
+    kaon_build_if_source(TBB)
+  endif()
 
   # RapidCheck has no releases; this is the commit that Debian ships.
   kaon_obtain(rapidcheck DEBIAN librapidcheck-dev GIT https://github.com/emil-e/rapidcheck TAG 08b5058)

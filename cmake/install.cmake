@@ -1,4 +1,5 @@
-# Three components: library, cli and python (in python/CMakeLists.txt). The wheel holds the last two.
+# The components are library, cli, ort (in src/ort) and python (in python). A wheel holds them all: its
+# prefix is the root of the Python environment.
 include(CMakePackageConfigHelpers)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
@@ -17,14 +18,7 @@ install(FILES ${PROJECT_BINARY_DIR}/kaon.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/
 
 if(TARGET kaon_cli)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cli)
-  if(SKBUILD)
-    set(command_folder ${SKBUILD_SCRIPTS_DIR})
-    set(private_folder ${SKBUILD_DATA_DIR}/lib/kaon)
-  else()
-    set(command_folder ${CMAKE_INSTALL_BINDIR})
-    set(private_folder lib/kaon)
-  endif()
-  install(TARGETS kaon_cli DESTINATION ${command_folder})
+  install(TARGETS kaon_cli)
 
   # conda-forge builds miniz only as a shared library, so the command takes a private copy along.
   if(miniz_FOUND AND KAON_BUNDLE_MINIZ)
@@ -32,7 +26,7 @@ if(TARGET kaon_cli)
     cmake_path(GET miniz_library EXTENSION miniz_extension)
     string(REGEX MATCH "^\\.so\\.[0-9]+" miniz_extension ${miniz_extension})
     if(miniz_extension)
-      install(FILES ${miniz_library} DESTINATION ${private_folder} RENAME libminiz${miniz_extension})
+      install(FILES ${miniz_library} DESTINATION lib/kaon RENAME libminiz${miniz_extension})
       set_target_properties(kaon_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kaon")
     endif()
   endif()

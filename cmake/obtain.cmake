@@ -1,12 +1,13 @@
-# kaon_obtain(<Package> [VERSION <least>] [CONDA <spec>] [DEBIAN <name>...] GIT <url> TAG <tag>)
+# kaon_obtain(<Package> [VERSION <least>] [CONDA <spec>...] [DEBIAN <name>...]
+#             GIT <url> TAG <tag> | BINARIES <url>)
 #
 # Makes a library available from the first of these that has it:
 #   1. the machine, by find_package;
 #   2. conda-forge, if a conda client is installed;
 #   3. the distribution's apt repositories;
-#   4. the tagged source release, by FetchContent.
+#   4. its makers: an archive of binaries, or the tagged sources.
 # Packages are unpacked under KAON_DEPS_DIR: nothing is installed, and root is not needed.
-# After 1 to 3, <Package>_FOUND is true. After 4, <Package>_SOURCE holds the folder of the sources.
+# Afterwards <Package>_FOUND is true, or <Package>_SOURCE holds the folder of the sources.
 
 option(KAON_DOWNLOAD "Download the libraries that are not installed" ON)
 set(KAON_DEPS_DIR ${PROJECT_BINARY_DIR}/deps CACHE PATH "Where downloaded libraries are kept")
@@ -24,11 +25,11 @@ function(kaon_try)
   endif()
 endfunction()
 
-function(kaon_unpack_conda folder spec)
-  message(STATUS "Downloading ${spec} from conda-forge")
+function(kaon_unpack_conda folder)
+  message(STATUS "Downloading ${ARGV1} from conda-forge")
   file(REMOVE_RECURSE ${folder})
   kaon_try(${KAON_CONDA} create --yes --quiet --no-deps --prefix ${folder}
-           --override-channels --channel conda-forge ${spec})
+           --override-channels --channel conda-forge ${ARGN})
 endfunction()
 
 function(kaon_unpack_debian folder)
@@ -57,7 +58,7 @@ function(kaon_unpack_debian folder)
 endfunction()
 
 function(kaon_obtain package)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION;CONDA;GIT;TAG" DEBIAN)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION;GIT;TAG;BINARIES" "CONDA;DEBIAN")
   set(folder ${kaon_downloads}/${package})
   list(APPEND CMAKE_PREFIX_PATH ${folder} ${folder}/usr)
   list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
@@ -75,6 +76,12 @@ function(kaon_obtain package)
     kaon_unpack_debian(${folder} ${arg_DEBIAN})
     find_package(${request} QUIET)
   endif()
+  if(NOT ${package}_FOUND AND arg_BINARIES)
+    message(STATUS "Downloading ${arg_BINARIES}")
+    FetchContent_Declare(${package} URL ${arg_BINARIES} SOURCE_DIR ${folder} SOURCE_SUBDIR none)
+    FetchContent_MakeAvailable(${package})
+    find_package(${request} REQUIRED)
+  endif()
   if(NOT ${package}_FOUND)
     message(STATUS "Downloading ${package} ${arg_TAG} from ${arg_GIT}")
     # The absent SOURCE_SUBDIR keeps the library's own build out: most are used as headers alone.
@@ -83,5 +90,5 @@ function(kaon_obtain package)
     FetchContent_MakeAvailable(${package})
     FetchContent_GetProperties(${package} SOURCE_DIR ${package}_SOURCE)
   endif()
-  return(PROPAGATE ${package}_FOUND ${package}_SOURCE)
+  return(PROPAGATE ${package}_FOUND ${package}_SOURCE ${package}_VERSION ${package}_LIBRARY)
 endfunction()

@@ -42,9 +42,14 @@ add_library(kaon::kaon ALIAS kaon)
 target_link_libraries(kaon PRIVATE Threads::Threads)
 target_include_directories(kaon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(kaon PUBLIC cxx_std_20)
-target_link_options(kaon PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/kaon.map)
-set_target_properties(kaon PROPERTIES VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+configure_file(${PROJECT_SOURCE_DIR}/cmake/kaon.map.in kaon.map @ONLY)
+target_link_options(kaon PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/kaon.map)
+
+# The build tree is laid out like an installation, so `kaon config` works in it.
+set_target_properties(kaon PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+if(NOT EXISTS ${PROJECT_BINARY_DIR}/include)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+endif()
 
 # The public API, linked statically: the command and the Python module then run from anywhere.
 add_library(kaon_embedded INTERFACE)

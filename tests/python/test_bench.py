@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from bench.cases import read_case, relative_error, with_rows_matched
 from bench.engines import Kaon
 from bench.results import Result, Row, Summary, summarize
 from bench.timing import time_case
+from build_support import BUILD, ROOT, built
 
 
 def write_case(folder, offset=0):
@@ -59,6 +61,26 @@ def test_a_wrong_answer_fails_unless_the_case_has_a_wider_tolerance(bench, tmp_p
     assert done.returncode == 1
     assert "fine.small, Kaon: relative error" in done.stdout
     assert [row["ratio"] is not None for row in document["rows"]] == [False, True]
+
+
+def bench_cpp(*arguments):
+    built("bench/native/kaon_bench")
+    command = [sys.executable, "-m", "bench.cpp", "--build", BUILD, "--seconds=0", *arguments]
+    return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
+
+
+def test_the_cpp_mode_gives_ratios_to_right_answers_only(tmp_path):
+    done = bench_cpp(write_case(tmp_path / "right"), write_case(tmp_path / "wrong", offset=1))
+    assert done.returncode == 1
+    assert re.search(r"^\| right( \| [\d.]+){7} \|$", done.stdout, re.MULTILINE)
+    assert re.search(r"^\| wrong( \| [\d.]+ \(differs\)){4}( \| ){3} \|$", done.stdout, re.MULTILINE)
+
+
+def test_the_cpp_mode_measures_a_process_with_several_models(tmp_path):
+    done = bench_cpp("--memory=3", write_case(tmp_path / "first"), write_case(tmp_path / "second"))
+    assert done.returncode == 0
+    engines = re.findall(r"^\| ([^|]+)(?: \| [\d.]+){6} \|$", done.stdout, re.MULTILINE)
+    assert engines == ["ONNX Runtime", "Kaon, Session", "drop-in"]
 
 
 def test_a_peer_that_cannot_load_sits_out(tmp_path):

@@ -1,105 +1,182 @@
-"""What users get: the wheel, the installed library, and the examples run against them."""
+"""What users get: an installation by CMake, and one from the wheel, the sdist or a git URL."""
 
-import importlib.metadata
 import os
 import re
-import subprocess
+import shutil
 import sys
+import sysconfig
+import tarfile
+import venv
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
 from numpy.testing import assert_allclose
 
 import kaon
+from build_support import BUILD, EXAMPLES, ROOT, built, exported_symbols, foreign_libraries, run, search_paths
 
-ROOT = Path(__file__).parents[2]
-EXAMPLES = ROOT / "examples"
-SYSTEM_LIBRARIES = re.compile(r"(libc|libm|libdl|libpthread|libgcc_s|libstdc\+\+|ld-linux.*)\.so")
+RUN_MODEL = """
+import sys, kaon
+assert kaon.__file__.startswith(sys.prefix)
+print(*kaon.InferenceSession("particle_flow.onnx").run(None, {"elements": [[0.5] * 17] * 3})[0].flat)
+"""
+# What a build reads.
+SOURCE_FOLDERS = ["cli", "cmake", "include", "python", "src"]
 
 
-def run(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+def pip_install(prefix, source):
+    """Into a new environment, which sees the other packages of this one. A build from sources does every step
+    but the compiler's: test_the_sources_are_complete stands in for that."""
+    built("dist/*.whl")
+    venv.create(prefix)
+    [packages] = prefix.glob("lib/python*/site-packages")
+    (packages / "outer.pth").write_text(sysconfig.get_path("purelib"))
+    settings = {
+        "CMAKE_CXX_COMPILER_LAUNCHER": Path(__file__).with_name("copy_object.sh"),
+        "KAON_DEPS_DIR": re.search(r"KAON_DEPS_DIR:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1],
+    }
+    options = [
+        "--no-deps",
+        "--ignore-installed",
+        "--no-cache-dir",
+        "--no-build-isolation",
+        "--check-build-dependencies",
+    ]
+    options += [f"-Ccmake.define.{name}={value}" for name, value in settings.items()]
+    environment = os.environ | {"KAON_BUILD_DIR": str(BUILD)}
+    run(prefix / "bin/python", "-m", "pip", "install", *options, source, cwd=prefix, env=environment)
+    return prefix
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "particle_flow.onnx"
-    run(sys.executable, EXAMPLES / "particle_flow/make_model.py", path)
-    return path
+def repository(tmp_path_factory):
+    """The checkout as it would be committed now."""
+    folder = tmp_path_factory.mktemp("repository")
+    run("git", "init", "--quiet", folder)
+    git = ["git", f"--git-dir={folder}/.git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    run(*git, f"--work-tree={ROOT}", "add", "--all", cwd=ROOT)
+    run(*git, "commit", "--quiet", "--no-gpg-sign", "--message=All", cwd=folder)
+    run(*git, "checkout", "--quiet", "--", ".", cwd=folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """The library, installed and then moved."""
-    if "KAON_BUILD_DIR" not in os.environ:
-        pytest.skip("KAON_BUILD_DIR does not name a build to install")
-    folder = tmp_path_factory.mktemp("install")
-    run(
-        "cmake",
-        "--install",
-        os.environ["KAON_BUILD_DIR"],
-        "--component=library",
-        "--prefix",
-        folder / "first",
-    )
+def from_cmake(tmp_path_factory):
+    """Installed and then moved."""
+    built("lib/libkaon.so")
+    folder = tmp_path_factory.mktemp("cmake")
+    for component in ("library", "cli", "ort"):
+        run("cmake", "--install", BUILD, "--component", component, "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved")
 
 
-def check_first_inference(program, model):
-    feed = {"elements": np.full((3, 17), 0.5, np.float32)}
-    [classes] = kaon.InferenceSession(model).run(["classes"], feed)
-    assert_allclose(np.array(run(program, cwd=model.parent).split(), float), classes.ravel(), rtol=1e-5)
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    return pip_install(tmp_path_factory.mktemp("wheel"), built("dist/*.whl"))
 
 
-def foreign_libraries(binary):
-    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "--dynamic", binary))
-    return [name for name in needed if not SYSTEM_LIBRARIES.match(name)]
+@pytest.fixture(scope="module")
+def sdist(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(
+        sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", folder, repository, cwd=folder
+    )
+    return folder / f"kaon-{kaon.__version__}.tar.gz"
 
 
-def search_paths(binary):
-    return re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", run("readelf", "--dynamic", binary))
+@pytest.fixture
+def from_sdist(sdist, tmp_path):
+    return pip_install(tmp_path, sdist)
 
 
-def test_the_demo_model_agrees_with_onnxruntime(model):
-    feed = {"elements": np.random.default_rng(0).standard_normal((300, 17), np.float32)}
-    ours, theirs = (engine.InferenceSession(model).run(None, feed) for engine in (kaon, onnxruntime))
-    for actual, expected in zip(ours, theirs, strict=True):
-        assert_allclose(actual, expected, rtol=1e-4, atol=1e-5)
+@pytest.fixture
+def from_git(repository, tmp_path):
+    return pip_install(tmp_path, f"git+{repository.as_uri()}")
 
 
-def test_the_demo_prints_a_line_for_each_event(model):
-    table = run(sys.executable, EXAMPLES / "particle_flow/run_events.py", model, "--sizes", "30", "0", "7")
-    assert re.findall(r"^ +\d+ +(\d+) +\d+ +[\d.]+ ms +\d+ MB", table, re.MULTILINE) == ["30", "0", "7"]
+@pytest.fixture(params=["from_cmake", "from_wheel"])
+def prefix(request):
+    return request.getfixturevalue(request.param)
 
 
-def test_the_example_builds_with_find_package(prefix, model, tmp_path):
-    run("cmake", "-S", EXAMPLES / "first_inference", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+def check_first_inference(model, *command, **options):
+    [classes] = kaon.InferenceSession(model).run(["classes"], {"elements": np.full((3, 17), 0.5)})
+    printed = run(*command, cwd=model.parent, **options)
+    assert_allclose(np.array(printed.split(), float), classes.ravel(), rtol=1e-5)
+
+
+def config(prefix, *options):
+    return run(prefix / "bin/kaon", "config", *options).split()
+
+
+@pytest.mark.parametrize("route", ["from_wheel", "from_sdist", "from_git"])
+def test_the_package_runs_a_model_outside_the_checkout(route, request, particle_flow):
+    prefix = request.getfixturevalue(route)
+    check_first_inference(particle_flow, prefix / "bin/python", "-I", "-c", RUN_MODEL)
+    assert "momenta" in run(prefix / "bin/kaon", "run", particle_flow)
+    assert config(prefix, "--ort-dir") == [str(prefix / "lib/kaon/ort")]
+
+
+def test_the_sources_are_complete(sdist):
+    with tarfile.open(sdist) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    files = [file for folder in SOURCE_FOLDERS for file in (ROOT / folder).rglob("*") if file.is_file()]
+    assert {str(file.relative_to(ROOT)) for file in files if file.suffix != ".pyc"} <= packed
+
+
+def test_the_wheel_has_type_stubs_and_its_version(from_wheel):
+    [packages] = from_wheel.glob("lib/python*/site-packages")
+    assert {"py.typed", "_kaon.pyi"} <= {file.name for file in (packages / "kaon").iterdir()}
+    assert (packages / f"kaon-{kaon.__version__}.dist-info").is_dir()
+    assert kaon.__version__ in run(from_wheel / "bin/kaon", "--version")
+
+
+def test_the_conda_recipe_has_the_version():
+    assert f'version: "{kaon.__version__}"' in (ROOT / "conda/recipe.yaml").read_text()
+
+
+def test_the_binaries_need_only_the_system_and_each_other(prefix):
+    private = {file.name for file in (prefix / "lib/kaon").iterdir()}
+    assert set(foreign_libraries(prefix / "bin/kaon")) <= private
+    assert set(search_paths(prefix / "bin/kaon")) <= {"$ORIGIN/../lib/kaon"}
+    modules = prefix.glob("lib/python*/site-packages/kaon/*.so")
+    for library in (prefix / "lib/libkaon.so", prefix / "lib/kaon/ort/libonnxruntime.so.1", *modules):
+        assert foreign_libraries(library) == search_paths(library) == []
+
+
+def test_the_library_is_small_and_exports_only_its_own_symbols(from_cmake, tmp_path):
+    library = shutil.copy(from_cmake / "lib/libkaon.so", tmp_path)
+    symbols = exported_symbols(library)
+    assert {"kaon::Session::inputs() const", "kaon_version"} <= set(symbols)
+    assert not [name for name in symbols if not re.match(r"([a-z ]+ for )?kaon(::|_)", name)]
+    run("strip", library)
+    assert Path(library).stat().st_size < 15e6
+
+
+def test_a_project_builds_with_find_package(prefix, particle_flow, tmp_path):
+    [folder] = config(prefix, "--prefix")
+    run("cmake", "-S", EXAMPLES / "first_inference", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={folder}")
     run("cmake", "--build", tmp_path)
-    check_first_inference(tmp_path / "first_inference", model)
+    check_first_inference(particle_flow, tmp_path / "first_inference")
 
 
-def test_the_example_builds_with_pkg_config(prefix, model, tmp_path):
-    [package] = prefix.rglob("kaon.pc")
-    flags = [*run("pkg-config", "--cflags", "--libs", package).split(), f"-Wl,-rpath,{package.parents[1]}"]
+def test_a_program_builds_with_kaon_config(prefix, particle_flow, tmp_path):
+    flags = config(prefix, "--cflags", "--libs")
     run("c++", "-std=c++20", EXAMPLES / "first_inference/main.cc", *flags, "-o", tmp_path / "example")
-    check_first_inference(tmp_path / "example", model)
+    check_first_inference(particle_flow, tmp_path / "example")
 
 
-def test_the_library_exports_only_its_own_symbols_and_needs_only_the_system(prefix):
-    [library] = prefix.rglob("libkaon.so")
-    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", library)
-    assert "kaon::Session::inputs() const" in symbols
-    assert not [name for name in symbols.splitlines() if not re.match(r"([a-z ]+ for )?kaon::", name)]
-    assert foreign_libraries(library) == search_paths(library) == []
+def test_a_c_program_builds_with_pkg_config(prefix, particle_flow, tmp_path):
+    flags = run("pkg-config", "--cflags", "--libs", prefix / "lib/pkgconfig/kaon.pc").split()
+    flags += ["-std=c99", "-pedantic", "-Wall", "-Werror", f"-Wl,-rpath,{prefix}/lib"]
+    run("cc", EXAMPLES / "c_api/main.c", *flags, "-o", tmp_path / "example")
+    check_first_inference(particle_flow, tmp_path / "example")
 
 
-def test_the_wheel_is_self_contained():
-    files = {file.name: Path(file.locate()) for file in importlib.metadata.files("kaon")}
-    assert {"py.typed", "_kaon.pyi"} <= files.keys()
-    assert importlib.metadata.version("kaon") == kaon.__version__
-    assert kaon.__version__ in run(files["kaon"], "--version")
-    for binary in (files["kaon"], kaon._kaon.__file__):
-        assert set(foreign_libraries(binary)) <= files.keys()
-        assert set(search_paths(binary)) <= {"$ORIGIN/../lib/kaon"}
+def test_a_program_for_onnxruntime_runs_on_the_installed_drop_in(prefix, particle_flow, capfd):
+    [folder] = config(prefix, "--ort-dir")
+    check_first_inference(
+        particle_flow, built("examples/drop_in"), env=os.environ | {"LD_LIBRARY_PATH": folder}
+    )
+    assert capfd.readouterr().err.startswith("Kaon ")

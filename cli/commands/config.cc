@@ -1,0 +1,35 @@
+#include "commands/config.h"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+#include <vector>
+
+namespace kaon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The folder at `path` from the command's own, which must hold `file`.
+std::string folder_with(const fs::path& path, const fs::path& file) {
+  const fs::path folder = fs::weakly_canonical(fs::canonical("/proc/self/exe").parent_path() / path);
+  if (!fs::exists(folder / file)) fail(ErrorCode::Io, "{} is not installed", (folder / file).string());
+  return folder.string();
+}
+
+}  // namespace
+
+ExitCode config(const ConfigOptions& options, Console& console) {
+  std::vector<std::string> words;
+  if (options.cflags) words.push_back("-I" + folder_with(KAON_TO_INCLUDE, "kaon/kaon.h"));
+  if (options.libs) {
+    words.push_back(fmt::format("-L{0} -Wl,-rpath,{0} -lkaon", folder_with(KAON_TO_LIB, "libkaon.so")));
+  }
+  if (options.prefix) words.push_back(folder_with(KAON_TO_PREFIX, "."));
+  if (options.ort_dir) words.push_back(folder_with(KAON_TO_ORT, "libonnxruntime.so.1"));
+  if (words.empty()) fail(ErrorCode::InvalidArgument, "give --cflags, --libs, --prefix or --ort-dir");
+  console.print(fmt::format("{}", fmt::join(words, " ")));
+  return ExitCode::Success;
+}
+
+}  // namespace kaon::cli

@@ -1,0 +1,57 @@
+# rattler-build build --recipe conda/recipe.yaml
+package:
+  name: kaon
+  version: "0.1.0"
+
+source:
+  path: ..
+
+build:
+  skip: not linux
+  # Like the wheel, the package holds the module, the command, the library and the drop-in.
+  script: >-
+    $PYTHON -m pip install . --verbose --no-deps --no-build-isolation
+    -Ccmake.define.KAON_DOWNLOAD=OFF -Ccmake.define.KAON_BUNDLE_MINIZ=OFF
+
+requirements:
+  build:
+    - ${{ compiler("cxx") }}
+    - ${{ stdlib("c") }}
+    - cmake >=3.25
+    - ninja
+  host:
+    - cli11 >=2.7
+    - fmt >=10
+    - libhwy >=1.4
+    - miniz
+    - nanobind >=3.1,<4
+    - nlohmann_json >=3.11
+    - numpy >=2
+    - onnxruntime-cpp >=1.24 *cpu
+    - pip
+    - protozero
+    - python
+    - scikit-build-core >=1.2,<2
+  run:
+    - ml_dtypes
+    - numpy >=1.24
+    - python
+  # Only their headers are used.
+  ignore_run_exports:
+    from_package: [fmt, libhwy, onnxruntime-cpp]
+
+tests:
+  - files:
+      source: [examples/particle_flow/]
+    requirements:
+      run: [onnx]
+    script:
+      - python examples/particle_flow/make_model.py model.onnx
+      - python examples/particle_flow/run_events.py model.onnx --sizes 30
+      - kaon run model.onnx
+      - kaon config --cflags --libs --ort-dir
+
+about:
+  summary: ONNX inference engine for physics experiments
+  license: Apache-2.0
+  license_file: LICENSE

@@ -1,0 +1,134 @@
+#include "ort/call_runner.h"
+
+#include <algorithm>
+
+#include "base/overlap.h"
+#include "ort/run_options.h"
+
+namespace kaon::ort {
+namespace {
+
+const TensorView& host_tensor(const OrtValue& value, std::string_view role, std::string_view name) {
+  if (value.kind != ONNX_TYPE_TENSOR) invalid_argument(role, " '", name, "' is not a tensor");
+  if (value.memory.is_on_gpu()) {
+    invalid_argument(role, " '", name, "' is in GPU memory, and the session runs on the CPU");
+  }
+  return value.tensor;
+}
+
+bool fits(const TensorView& tensor, const TensorInfo& declared) {
+  return tensor.type() == declared.type &&
+         std::ranges::equal(tensor.shape(), declared.shape, [](std::int64_t size, const Axis& axis) {
+           return size == axis.size.value_or(size);
+         });
+}
+
+}  // namespace
+
+std::size_t index_of(const char* name, const std::vector<TensorInfo>& tensors, std::string_view role,
+                     OrtErrorCode otherwise) {
+  const auto found = std::ranges::find(tensors, std::string_view(required(name)), &TensorInfo::name);
+  if (found == tensors.end()) {
+    std::string known;
+    for (const TensorInfo& tensor : tensors) known += text(known.empty() ? "'" : ", '", tensor.name, "'");
+    refuse(otherwise, "unknown ", role, " '", name, "'; the model's ", role, "s are ", known);
+  }
+  return found - tensors.begin();
+}
+
+CallRunner::CallRunner(const Session& session, OrtAllocator* allocator)
+    : outputs_(session.outputs()), allocator_(allocator), context_(session), slots_(outputs_.size()) {}
+
+void CallRunner::run(const Call& call) {
+  call_ = &call;
+  read_inputs();
+  read_requests();
+  {
+    const Terminable terminable(call.options, context_);
+    context_.run(inputs_, *this);
+  }
+  deliver();
+}
+
+void CallRunner::read_inputs() {
+  string_inputs_.clear();
+  inputs_.resize(call_->input_names.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    Input& input = inputs_[i];
+    input.name = required(call_->input_names[i]);
+    if (call_->inputs[i] == nullptr) invalid_argument("input '", input.name, "' is null");
+    input.tensor = host_tensor(*call_->inputs[i], "input", input.name);
+    if (input.tensor.type() != DataType::String) continue;
+    const std::span<std::string> strings = call_->inputs[i]->as_strings();
+    input.tensor = string_inputs_.emplace_back(std::vector<std::string_view>(strings.begin(), strings.end()),
+                                               input.tensor.shape());
+  }
+}
+
+void CallRunner::read_requests() {
+  if (call_->output_names.empty()) invalid_argument("no output is asked for");
+  for (Slot& slot : slots_) slot.request = kUnwanted;
+  requests_.resize(call_->output_names.size());
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    requests_[i].output = index_of(call_->output_names[i], outputs_, "output");
+    slots_[requests_[i].output].request = i;
+  }
+}
+
+void* CallRunner::allocate(std::size_t output, DataType type, const Shape& shape) {
+  Slot& slot = slots_[output];
+  if (slot.request != kUnwanted && type != DataType::String) {
+    const OrtValue& value = value_for(slot.request, type, shape);
+    // A caller may feed a state back in place.
+    if (requests_[slot.request].made || std::ranges::none_of(inputs_, [&](const Input& input) {
+          return overlap(input.tensor, value.tensor);
+        })) {
+      slot.written = &value.tensor;
+      return value.data();
+    }
+  }
+  std::byte* scratch = slot.scratch.reserve(static_cast<std::size_t>(shape.element_count()) * size_of(type));
+  slot.staged = {type, scratch, shape};
+  slot.written = &slot.staged;
+  return scratch;
+}
+
+// The caller's own tensor if it fits, or a new value.
+const OrtValue& CallRunner::value_for(std::size_t request, DataType type, const Shape& shape) {
+  const TensorInfo& output = outputs_[requests_[request].output];
+  const OrtValue* given = call_->outputs[request];
+  if (given != nullptr && !output.map_keys) {
+    const TensorView& tensor = host_tensor(*given, "output", output.name);
+    if (tensor.type() != type || tensor.shape() != shape) {
+      refuse(fits(tensor, output) ? ORT_RUNTIME_EXCEPTION : ORT_INVALID_ARGUMENT, "output '", output.name,
+             "' is ", type, " ", to_string(shape), ", and the tensor given for it is ", tensor.type(), " ",
+             to_string(tensor.shape()));
+    }
+    return *given;
+  }
+  std::unique_ptr<OrtValue>& made = requests_[request].made;
+  made.reset(new OrtValue(make_tensor(type, shape, allocator_)));  // built in place
+  if (output.map_keys) {
+    made->kind = ONNX_TYPE_SEQUENCE;
+    made->keys = output.map_keys;
+  }
+  return *made;
+}
+
+void CallRunner::deliver() {
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    const Slot& slot = slots_[requests_[i].output];
+    if (slot.request == i && slot.written != &slot.staged) continue;
+    copy_elements(*slot.written, value_for(i, slot.written->type(), slot.written->shape()));
+  }
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    std::unique_ptr<OrtValue> made = std::move(requests_[i].made);
+    if (call_->outputs[i] == nullptr) {
+      call_->outputs[i] = made.release();
+    } else if (made) {
+      *call_->outputs[i] = std::move(*made);
+    }
+  }
+}
+
+}  // namespace kaon::ort

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/memory.h"
+#include "kaon/context.h"
+#include "ort/value.h"
+
+namespace kaon::ort {
+
+// The arguments of OrtApi::Run.
+struct Call {
+  const OrtRunOptions* options;  // may be null
+  std::span<const char* const> input_names;
+  const OrtValue* const* inputs;
+  std::span<const char* const> output_names;
+  OrtValue** outputs;  // a null one is replaced by a new value, unless the call fails
+};
+
+// The position of the tensor with that name. `role` is "input" or "output".
+std::size_t index_of(const char* name, const std::vector<TensorInfo>& tensors, std::string_view role,
+                     OrtErrorCode otherwise = ORT_INVALID_ARGUMENT);
+
+// Runs one call at a time. The engine writes straight into the caller's values where it can.
+class CallRunner final : private OutputAllocator {
+ public:
+  // New values take their memory from `allocator`, if there is one.
+  CallRunner(const Session& session, OrtAllocator* allocator);
+
+  void run(const Call& call);
+
+ private:
+  static constexpr std::size_t kUnwanted = -1;
+
+  // Of one of the model's outputs.
+  struct Slot {
+    std::size_t request = kUnwanted;  // where the call names it last
+    const TensorView* written = nullptr;
+    TensorView staged;
+    GrowingBuffer scratch;
+  };
+  // Of one of the call's outputs.
+  struct Request {
+    std::size_t output = 0;
+    std::unique_ptr<OrtValue> made;
+  };
+
+  void read_inputs();
+  void read_requests();
+  void* allocate(std::size_t output, DataType type, const Shape& shape) override;
+  const OrtValue& value_for(std::size_t request, DataType type, const Shape& shape);
+  void deliver();
+
+  const std::vector<TensorInfo>& outputs_;
+  OrtAllocator* allocator_;
+  Context context_;
+  const Call* call_ = nullptr;
+  std::vector<Input> inputs_;
+  std::vector<Tensor> string_inputs_;
+  std::vector<Slot> slots_;
+  std::vector<Request> requests_;
+};
+
+}  // namespace kaon::ort

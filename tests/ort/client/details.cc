@@ -1,0 +1,152 @@
+// Classifiers, strings, values and errors.
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "transcript.h"
+
+namespace {
+
+Ort::Session open(const char* model) {
+  static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "client");
+  return {environment, model, one_thread()};
+}
+
+std::vector<Ort::Value> run(Ort::Session& session, const char* input_name, const Ort::Value& input,
+                            const std::vector<const char*>& outputs, const Ort::RunOptions& options = {}) {
+  return session.Run(options, &input_name, &input, 1, outputs.data(), outputs.size());
+}
+
+void show_text(const Ort::Value& strings) {
+  std::string content(strings.GetStringTensorDataLength(), ' ');
+  std::vector<std::size_t> offsets(strings.GetTensorTypeAndShapeInfo().GetElementCount());
+  strings.GetStringTensorContent(content.data(), content.size(), offsets.data(), offsets.size());
+  say("text", content, offsets.back(), strings.GetStringTensorElement(1));
+}
+
+void run_errors() {
+  Ort::Session session = open("tracks.onnx");
+  std::vector<float> tracks = numbers(6);
+  std::vector<double> doubles(6);
+  const Ort::Value good = borrow(tracks, {2, 3});
+  show_outcome("unknown input", [&] { run(session, "jets", good, {"pb"}); });
+  show_outcome("unknown output", [&] { run(session, "tracks", good, {"pc"}); });
+  show_outcome("no output", [&] { run(session, "tracks", good, {}); });
+  show_outcome("wrong type", [&] { run(session, "tracks", borrow(doubles, {2, 3}), {"pb"}); });
+  show_outcome("wrong rank", [&] { run(session, "tracks", borrow(tracks, {6}), {"pb"}); });
+  show_outcome("wrong size", [&] { run(session, "tracks", borrow(tracks, {3, 2}), {"pb"}); });
+  const char *input_name = "tracks", *output_name = "origin";
+  show_outcome("missing input", [&] { session.Run({}, nullptr, nullptr, 0, &output_name, 1); });
+  const auto run_into = [&](Ort::Value output) {
+    session.Run({}, &input_name, &good, 1, &output_name, &output, 1);
+  };
+  std::vector<std::int8_t> origins(4);
+  show_outcome("output of the wrong type", [&] { run_into(borrow(doubles, {2})); });
+  show_outcome("output of the wrong rank", [&] { run_into(borrow(origins, {2, 1})); });
+  show_outcome("output of the wrong size", [&] { run_into(borrow(origins, {3})); });
+  show_outcome("output of the right size", [&] { run_into(borrow(origins, {2})); });
+
+  Ort::IoBinding binding(session);
+  show_outcome("binding an unknown input", [&] { binding.BindInput("jets", good); });
+  Ort::AllocatorWithDefaultOptions allocator;
+  show_outcome("name past the end", [&] { session.GetInputNameAllocated(1, allocator); });
+  show_outcome("type past the end", [&] { session.GetOutputTypeInfo(2); });
+
+  Ort::RunOptions options;
+  options.SetTerminate();
+  show_outcome("terminated", [&] { run(session, "tracks", good, {"pb"}, options); });
+  options.UnsetTerminate();
+  show("after the errors", run(session, "tracks", good, {"pb"}, options));
+}
+
+void endless_loop() {
+  Ort::Session session = open("loop.onnx");
+  Ort::RunOptions options;
+  std::vector<std::int64_t> trips{INT64_MAX};
+  {
+    const std::jthread stopper([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      options.SetTerminate();
+    });
+    show_outcome("endless loop", [&] { run(session, "trips", borrow(trips, {}), {"total"}, options); });
+  }
+  trips = {3};
+  show("short loop", run(session, "trips", borrow(trips, {}), {"total"}));
+}
+
+}  // namespace
+
+void classifiers() {
+  std::vector<float> features = numbers(2 * 3);
+  for (const char* model : {"numbered_classes.onnx", "named_classes.onnx"}) {
+    Ort::Session session = open(model);
+    show(session);
+    const auto outputs = run(session, "features", borrow(features, {2, 3}), {"label", "probabilities"});
+    session = Ort::Session{nullptr};
+    show("classified", outputs);
+    show_outcome("row past the end", [&] { outputs[1].GetValue(2, Ort::AllocatorWithDefaultOptions()); });
+  }
+
+  Ort::Session session = open("particles.onnx");
+  show(session);
+  const Sizes shape{3};
+  Ort::Value names = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), shape.data(), shape.size(),
+                                              ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING);
+  constexpr std::array kNames{"kaon", "", "pion"};
+  names.FillStringTensor(kNames.data(), kNames.size());
+  names.FillStringTensorElement("muon", 1);
+  const auto outputs = run(session, "names", names, {"codes", "same"});
+  show("encoded", outputs);
+  show_text(outputs[1]);
+}
+
+void values() {
+  Ort::AllocatorWithDefaultOptions allocator;
+  const Ort::ConstMemoryInfo host = allocator.GetInfo();
+  say("memory", host.GetAllocatorName(), host.GetAllocatorType(), host.GetDeviceId(), host.GetMemoryType(),
+      host.GetDeviceType(), host == Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault));
+  const Ort::MemoryInfo gpu("Cuda", OrtDeviceAllocator, 1, OrtMemTypeDefault);
+  say("memory", gpu.GetAllocatorName(), gpu.GetDeviceId(), gpu.GetDeviceType(), host == gpu);
+  show_outcome("unknown memory", [] { Ort::MemoryInfo("Tape", OrtDeviceAllocator, 0, OrtMemTypeDefault); });
+
+  const Sizes shape{2, 3};
+  Ort::Value state = Ort::Value::CreateTensor<float>(allocator, shape.data(), shape.size());
+  std::ranges::copy(numbers(6), state.GetTensorMutableData<float>());
+  state.At<float>({1, 2}) = 5;
+  say("state", state.HasValue(), state.GetTensorSizeInBytes(),
+      state.GetTensorMemoryInfo().GetAllocatorName());
+  show_outcome("element past the end", [&] { state.At<float>({2, 0}); });
+  show_outcome("parts of a tensor", [&] { state.GetCount(); });
+  std::vector<float> few(5);
+  show_outcome("too little memory", [&] { borrow(few, shape); });
+  show_outcome("negative size", [&] { borrow(few, {-1, 3}); });
+
+  Ort::Session session = open("step.onnx");
+  const char *before = "before", *after = "after";
+  for (int step = 0; step < 2; ++step) session.Run({}, &before, &state, 1, &after, &state, 1);
+  show("stepped in place", state.GetConst());
+  show("asked twice", run(session, before, state, {after, after}));
+  show_outcome("output that contradicts the model", [&] {
+    Ort::Value narrow = borrow(few, {2, 2});
+    session.Run({}, &before, &state, 1, &after, &narrow, 1);
+  });
+
+  Ort::RunOptions options;
+  options.SetRunTag("event").SetRunLogSeverityLevel(3).AddConfigEntry("key", "value");
+  say("run options", options.GetRunTag(), options.GetRunLogSeverityLevel(), options.GetConfigEntry("key"));
+  const Ort::Status status("message", ORT_ENGINE_ERROR);
+  say("status", status.GetErrorCode(), status.GetErrorMessage());
+}
+
+void errors() {
+  for (const char* model : {"absent.onnx", "text.onnx", "truncated.onnx", "undefined_value.onnx"}) {
+    show_outcome(model, [&] { open(model); });
+  }
+  show_outcome("absent GPU", [] {
+    OrtCUDAProviderOptions cuda;
+    cuda.device_id = 99;
+    Ort::SessionOptions().AppendExecutionProvider_CUDA(cuda);
+  });
+  run_errors();
+  endless_loop();
+}
