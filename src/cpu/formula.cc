@@ -1,6 +1,7 @@
 #include "cpu/formula.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace kaon::cpu {
@@ -28,10 +29,64 @@ bool suits_loops(const Formula::Operand& operand) {
   return operand.column_stride == 0 || operand.column_stride == 1;
 }
 
+using Link = kernels::Chain::Link;
+
+// The link that applies `entry` to a running value, which is its argument `side`.
+std::optional<Link> link_of(const Entry& entry, int side) {
+  if (entry.type != DataType::Float32) return std::nullopt;
+  switch (entry.op) {
+    case ScalarOp::Add: return Link::Add;
+    case ScalarOp::Mul: return Link::Mul;
+    case ScalarOp::Sub: return side == 0 ? Link::Sub : Link::SubAfter;
+    case ScalarOp::Div: return side == 0 ? Link::Div : Link::DivAfter;
+    case ScalarOp::Min: return side == 0 ? Link::Min : Link::MinAfter;
+    case ScalarOp::Max: return side == 0 ? Link::Max : Link::MaxAfter;
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace
 
+// An operation joins the one before it if it is the only user of that one's result.
+void Formula::select_instructions(const graph::Expression& expression, kernels::Isa isa) {
+  const std::vector<Entry>& entries = expression.entries();
+  std::vector<int> uses(entries.size());
+  for (const Entry& entry : entries) {
+    for (int i = 0; entry.kind == Entry::Kind::Operation && i < arity(entry.op); ++i)
+      ++uses[entry.arguments[i]];
+  }
+  for (int index = 0; index < std::ssize(entries); ++index) {
+    const Entry& entry = entries[index];
+    if (entry.kind != Entry::Kind::Operation) continue;
+    const auto [first, second, third] = entry.arguments;
+    if (!instructions_.empty() && link_of(entry, 0)) {
+      Instruction& open = instructions_.back();
+      kernels::Chain& chain = open.chain;
+      const bool squares = entry.op == ScalarOp::Mul && first == second;
+      const int side = first == open.entry ? 0 : 1;
+      if (link_of(entries[open.entry], 0) && chain.length < kernels::Chain::kMaxLinks &&
+          entry.arguments[side] == open.entry && uses[open.entry] == (squares ? 2 : 1)) {
+        if (chain.length == 0) chain.links[chain.length++] = *link_of(entries[open.entry], 0);
+        chain.links[chain.length++] = squares ? Link::Square : *link_of(entry, side);
+        open.arguments[open.arity++] = squares ? open.arguments[0] : entry.arguments[1 - side];
+        open.entry = index;
+        continue;
+      }
+    }
+    const DataType operand_type = entries[entry.arguments[arity(entry.op) - 1]].type;
+    instructions_.push_back({find_loop(isa, entry.op, operand_type, entry.type),
+                             {},
+                             arity(entry.op),
+                             {first, second, third},
+                             index,
+                             -1});
+  }
+}
+
 Formula::Formula(const graph::Expression& expression, kernels::Isa isa)
-    : move_(move_kernels(isa)), result_size_(size_of(expression.entries().back().type)) {
+    : move_(move_kernels(isa)),
+      chains_(chain_kernels(isa)),
+      result_size_(size_of(expression.entries().back().type)) {
   const std::vector<Entry>& entries = expression.entries();
   const int count = static_cast<int>(entries.size());
   std::vector<int> last_use(count), temporary_of(count, -1), vacant;
@@ -43,34 +98,31 @@ Formula::Formula(const graph::Expression& expression, kernels::Isa isa)
   };
   for (int index = 0; index < count; ++index) {
     const Entry& entry = entries[index];
-    if (entry.kind == Entry::Kind::Operation) {
-      for (int i = 0; i < arity(entry.op); ++i) last_use[entry.arguments[i]] = index;
-    } else if (entry.kind == Entry::Kind::Literal) {
+    if (entry.kind == Entry::Kind::Literal) {
       sources_.push_back({index, -1, -1, size_of(entry.type), entry.bits});
-    } else {
+    } else if (entry.kind == Entry::Kind::Operand) {
       temporary_of[index] = take_temporary();
       sources_.push_back({index, entry.arguments[0], temporary_of[index], size_of(entry.type), 0});
       operand_count_ = std::max(operand_count_, entry.arguments[0] + 1);
     }
   }
-  for (int index = 0; index < count; ++index) {
-    const Entry& entry = entries[index];
-    if (entry.kind != Entry::Kind::Operation) continue;
+  select_instructions(expression, isa);
+  for (const Instruction& instruction : instructions_) {
+    for (int i = 0; i < instruction.arity; ++i) last_use[instruction.arguments[i]] = instruction.entry;
+  }
+  for (Instruction& instruction : instructions_) {
     // A loop may overwrite an argument that is used up, if the elements are of one size.
     const auto release = [&](bool same_size) {
-      for (int i = 0; i < arity(entry.op); ++i) {
-        const int argument = entry.arguments[i];
-        if (last_use[argument] != index || temporary_of[argument] < 0) continue;
-        if (same_size != (size_of(entries[argument].type) == size_of(entry.type))) continue;
+      for (const int argument : std::span(instruction.arguments).first(instruction.arity)) {
+        if (last_use[argument] != instruction.entry || temporary_of[argument] < 0) continue;
+        if (same_size != (size_of(entries[argument].type) == size_of(entries[instruction.entry].type)))
+          continue;
         vacant.push_back(std::exchange(temporary_of[argument], -1));
       }
     };
     release(true);
-    temporary_of[index] = take_temporary();
+    instruction.temporary = temporary_of[instruction.entry] = take_temporary();
     release(false);
-    const DataType operand_type = entries[entry.arguments[arity(entry.op) - 1]].type;
-    instructions_.push_back({find_loop(isa, entry.op, operand_type, entry.type), arity(entry.op),
-                             entry.arguments, index, temporary_of[index]});
   }
 }
 
@@ -134,13 +186,18 @@ void Formula::evaluate_piece(const Operands& operands, Matrix<void> result, cons
     const bool direct = last && (result.column_stride == 1 || columns == 1);
     void* target = direct ? result.data : scratch + instruction.temporary * kTemporaryBytes;
     const std::int64_t stride = direct ? result.row_stride : columns;
-    std::array<LoopOperand, 3> arguments;  // NOLINT(*-member-init)
+    std::array<LoopOperand, kernels::Chain::kMaxLinks + 1> arguments;  // NOLINT(*-member-init)
     bool flat = stride == columns;
     for (int i = 0; i < instruction.arity; ++i) {
       arguments[i] = values[instruction.arguments[i]];
       flat &= arguments[i].row_stride == (arguments[i].repeated ? 0 : columns);
     }
-    instruction.loop(arguments.data(), target, stride, flat ? 1 : rows, flat ? rows * columns : columns);
+    const std::int64_t height = flat ? 1 : rows, width = flat ? rows * columns : columns;
+    if (instruction.chain.length > 0) {
+      chains_.run(instruction.chain, arguments.data(), target, stride, height, width);
+    } else {
+      instruction.loop(arguments.data(), target, stride, height, width);
+    }
     values[instruction.entry] = {target, stride, false};
     if (last && !direct) copy(move_, result_size_, {target, columns, 1}, result, rows, columns);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/expression.h"
+#include "kernels/chain.h"
 #include "kernels/loop.h"
 #include "kernels/move.h"
 
@@ -38,10 +39,12 @@ class Formula {
     std::uint64_t literal;
   };
 
+  // One loop, or a chain if that has links.
   struct Instruction {
     kernels::Loop loop;
+    kernels::Chain chain;
     int arity;
-    std::array<int, 3> arguments;
+    std::array<int, kernels::Chain::kMaxLinks + 1> arguments;
     int entry;
     int temporary;
   };
@@ -50,10 +53,12 @@ class Formula {
     std::int64_t row, column, rows, columns;
   };
 
+  void select_instructions(const graph::Expression& expression, kernels::Isa isa);
   void evaluate_piece(const Operands& operands, kernels::Matrix<void> result, const Piece& piece,
                       std::byte* scratch) const;
 
   const kernels::MoveKernels& move_;
+  const kernels::ChainKernels& chains_;
   std::vector<Source> sources_;
   std::vector<Instruction> instructions_;
   int operand_count_ = 0;

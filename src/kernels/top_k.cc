@@ -60,10 +60,9 @@ std::int64_t collect(const T* row, std::int64_t length, std::int64_t count, bool
 void top_k(const TopKKernels& kernels, DataType type, const void* row, std::int64_t length,
            std::int64_t count, bool largest, std::int64_t* positions, void* scratch) {
   if (count == 0) return;
-  if (type == DataType::Float32 && length <= (count > 1 ? kShortRow : kShortRow / 8)) {
-    kernels.of_short_row(static_cast<const float*>(row), length, count, largest, positions);
+  if (type == DataType::Float32 &&
+      kernels.select(static_cast<const float*>(row), length, count, largest, positions))
     return;
-  }
   auto* kept = static_cast<Candidate*>(scratch);
   const std::int64_t size = visit_type(
       type, [&]<class T>(T) { return collect(static_cast<const T*>(row), length, count, largest, kept); });

@@ -14,8 +14,9 @@ namespace kaon::kernels {
 inline constexpr std::int64_t kShortRow = 256;
 
 struct TopKKernels {
-  void (*of_short_row)(const float* row, std::int64_t length, std::int64_t count, bool largest,
-                       std::int64_t* positions);
+  // Gives up if more than kShortRow elements are in the running, as with many ties.
+  bool (*select)(const float* row, std::int64_t length, std::int64_t count, bool largest,
+                 std::int64_t* positions);
 };
 
 KAON_DISPATCH(TopKKernels, top_k_kernels)

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/fail.h"
+#include "graph/estimate.h"
 #include "plan/task_builder.h"
 #include "plan/window_task.h"
 
@@ -32,7 +33,13 @@ void add(TaskBuilder& b, Value node, const op::Iota& /*iota*/) { b.add(node, 0, 
 // [n] any, ... -> [n] any
 void add(TaskBuilder& b, Value node, const op::Map& map) {
   std::vector<View> operands;
-  for (const Value input : node->inputs) operands.push_back(b.view(input));
+  for (const Value input : node->inputs) {
+    // Scattered elements that are read many times over are gathered once.
+    const Value stored = input->is<op::Broadcast>() ? input->input() : input;
+    const bool repeats = 8 * typical_value(stored->element_count()) <= typical_value(node->element_count());
+    const bool gathers = repeats && stored->is<op::Slice>() && stored->shape.back() == 1;
+    operands.push_back(gathers ? b.dense(stored).broadcast(b.shape_of(input)) : b.view(input));
+  }
   operands.push_back(b.result(node));
   add_elementwise(b, node, map, std::move(operands));
 }

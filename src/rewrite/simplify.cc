@@ -34,6 +34,12 @@ Value simple_select(Builder& b, Value node) {
       condition->inputs == Values{if_true, if_true} && scalar_value(b, if_false) == 0.0) {
     return b.softmax(if_true->input(), node->rank() - 1, UndefinedRow::Zero);
   }
+  // A leaky ReLU.
+  const auto leak = with_scalar(b, if_true, ScalarOp::Mul);
+  if (leak && leak->other == if_false && leak->scalar > 0 && leak->scalar <= 1 &&
+      other_if(with_scalar(b, condition, ScalarOp::Less), 0) == if_false) {
+    return b.apply(ScalarOp::Max, {if_true, if_false});
+  }
   return b.select(condition, if_true, if_false);
 }
 
