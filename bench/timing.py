@@ -36,6 +36,16 @@ def time_case(case: Case, engines: dict[str, Engine], tolerance: float, seconds:
     return row
 
 
+def median_seconds(calls: list[Call], seconds: float) -> list[float]:
+    """Warms the calls up, then lets them take turns for as many rounds as start within `seconds`."""
+    turns = [_fill_turn([call]) for call in calls]
+    rounds: list[list[float]] = []
+    deadline = time.perf_counter() + seconds
+    while not rounds or time.perf_counter() < deadline:
+        rounds.append([_seconds_of(turn) / len(turn) for turn in turns])
+    return [statistics.median(samples) for samples in zip(*rounds, strict=True)]
+
+
 def _load_and_check(case: Case, engine: Engine) -> tuple[list[Call], float]:
     """Also the warm-up: afterwards the engine has seen every shape."""
     bind = engine.load(case.model)
