@@ -1,6 +1,6 @@
 # kaon_core holds the whole engine, so that tests can reach inside; kaon is what users link.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cc graph/*.cc onnx/*.cc onnx/lower/*.cc rewrite/*.cc plan/*.cc
-     kernels/*.cc kernels/math/*.cc cpu/*.cc session/*.cc)
+     kernels/*.cc kernels/math/*.cc host/*.cc cpu/*.cc session/*.cc)
 file(GLOB simd_sources CONFIGURE_DEPENDS kernels/simd/*.cc)
 
 add_library(kaon_internal INTERFACE)

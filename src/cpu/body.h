@@ -1,10 +1,10 @@
-// The body of an If or a Loop, on the CPU: a plan like any other, with an execution in each context.
+// The body of an If or a Loop, on the CPU: a program like any other, with a run in each context.
 #pragma once
 
 #include <memory>
 #include <vector>
 
-#include "cpu/execution.h"
+#include "cpu/program.h"
 #include "cpu/step_results.h"
 
 namespace kaon::cpu {
@@ -13,23 +13,23 @@ class Body {
  public:
   class Run {
    public:
-    Run(const Body& body, const Threads& threads);
+    Run(const Body& body, const Frame& outer);
 
     // Takes the outer sizes, and the captured values, which start at operand `first_capture` of the step.
     void enter(const plan::Step& step, const Block& block, std::size_t first_capture);
     TensorView& argument(std::size_t index) { return inputs_[index]; }
     void run(OutputAllocator& outputs);
-    std::size_t scratch_bytes() const { return execution_.scratch_bytes(); }
+    std::size_t scratch_bytes() const { return run_->scratch_bytes(); }
 
    private:
     const Body& body_;
-    Execution execution_;
+    std::unique_ptr<ProgramRun> run_;
     std::vector<TensorView> inputs_;
     std::vector<const TensorView*> addresses_;
   };
 
-  Body(graph::op::Body source, const plan::Plan& plan, kernels::Isa isa)
-      : source_(std::move(source)), executable_(plan, isa) {}
+  Body(graph::op::Body source, std::shared_ptr<const Program> program)
+      : source_(std::move(source)), program_(std::move(program)) {}
 
   // Throws what the body would throw whenever it ran, if anything.
   void check() const {
@@ -38,14 +38,14 @@ class Body {
 
  private:
   graph::op::Body source_;
-  Executable executable_;
+  std::shared_ptr<const Program> program_;
 };
 
 // This context's state for a step that has results of its own. It is made on first use.
 template <class State, class Owner>
 State& state_of(const plan::Step& step, const Block& block, const Owner& routine) {
   std::unique_ptr<StepState>& state = block.frame.states[step.result_spaces.front()];
-  if (!state) state = std::make_unique<State>(routine, *block.frame.threads);
+  if (!state) state = std::make_unique<State>(routine, block.frame);
   return static_cast<State&>(*state);
 }
 

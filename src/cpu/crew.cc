@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/tiles.h"
 #include "plan/cost.h"
 
 namespace kaon::cpu {
@@ -26,14 +27,13 @@ void Crew::run(const Executable::Group& group, FloatControl& control) {
   const std::int64_t rows = frame_.registers[group.rows];
   std::int64_t tile = frame_.registers[group.tile_rows];
   const std::int64_t pieces = threads_.count > 1 && rows > 1 ? pieces_for(group, rows) : 1;
-  // Tiles of equal size, since a short last one would stream the weights for little work.
   if (pieces > 1) {
     const std::int64_t count = round_up(std::max(pieces, divide_up(rows, tile)), threads_.count);
     const std::int64_t even = divide_up(rows, count);
     run_shared(group, rows, even < group.row_unit ? even : round_up(even, group.row_unit));
     return;
   }
-  if (tile < rows) tile = round_up(divide_up(rows, divide_up(rows, tile)), group.row_unit);
+  tile = even_tile(rows, tile, group.row_unit);
   for (std::int64_t row = 0; row < rows; row += tile) {
     workers_.front().run_tile(group, row, std::min(tile, rows - row), control, nullptr);
   }

@@ -2,24 +2,9 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "cpu/execution.h"
 
 namespace kaon::cpu {
-namespace {
-
-RoutinePointer routine_for(const RoutineContext& context) {
-  return std::visit(
-      [&](const auto& op) -> RoutinePointer {
-        if constexpr (requires { make_routine(op, context); }) {
-          return make_routine(op, context);
-        } else {
-          unsupported("the CPU has no routine for ", graph::name_of(context.step.op));
-        }
-      },
-      context.step.op);
-}
-
-}  // namespace
 
 Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
     : plan(std::move(given)), weights(isa) {
@@ -34,9 +19,12 @@ Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
           addresses.push_back({operand.space, operand.offset, operand.window, operand.batch_strides.back(),
                                static_cast<std::int64_t>(size_of(operand.type))});
         }
-        groups.back().steps.push_back({routine_for({step, plan.program, isa, weights, in_bfloat16}),
-                                       std::move(addresses), &step, step.rows_per_group_row,
-                                       step.batch.size() == 1,
+        RoutineContext context{step, plan.program, isa, weights, in_bfloat16};
+        for (plan::Plan& body : step.bodies) {
+          context.bodies.push_back(std::make_shared<const Executable>(std::move(body), isa));
+        }
+        groups.back().steps.push_back({routine_for(context), std::move(addresses), &step,
+                                       step.rows_per_group_row, step.batch.size() == 1,
                                        graph::flushes_subnormals(step.op, step.operands.back().type),
                                        std::holds_alternative<graph::op::Scatter>(step.op)});
         for (plan::Weights& packed : step.weights) packed.tensor.reset();
@@ -46,6 +34,10 @@ Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
       }
     }
   }
+}
+
+std::unique_ptr<ProgramRun> Executable::start(const Frame& outer) const {
+  return std::make_unique<Execution>(*this, *outer.threads);
 }
 
 }  // namespace kaon::cpu

@@ -4,12 +4,12 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/routine.h"
+#include "cpu/program.h"
 #include "cpu/weight_store.h"
 
 namespace kaon::cpu {
 
-struct Executable {
+struct Executable final : Program {
   // An operand, with what the common case needs side by side.
   struct Address {
     int space;
@@ -38,6 +38,9 @@ struct Executable {
 
   // Frees each of the plan's weights as soon as it is packed.
   Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16 = false);
+
+  std::size_t input_count() const override { return plan.inputs.size(); }
+  std::unique_ptr<ProgramRun> start(const Frame& outer) const override;
 
   plan::Plan plan;
   WeightStore weights;

@@ -7,15 +7,6 @@
 #include "base/float_control.h"
 
 namespace kaon::cpu {
-namespace {
-
-// Steps add offsets to the address of an empty tensor too.
-std::byte* address_of(const void* data) {
-  alignas(8) static constexpr std::byte kNowhere[8] = {};
-  return const_cast<std::byte*>(data == nullptr ? kNowhere : static_cast<const std::byte*>(data));
-}
-
-}  // namespace
 
 Execution::Execution(const Executable& executable, Threads threads)
     : executable_(executable), crew_(executable, frame_, std::move(threads)) {

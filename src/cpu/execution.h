@@ -9,7 +9,7 @@
 namespace kaon::cpu {
 
 // The memory and the sizes of one run at a time. Once it has seen its largest sizes it allocates nothing.
-class Execution {
+class Execution final : public ProgramRun {
  public:
   explicit Execution(const Executable& executable, Threads threads = {});
   Execution(const Execution&) = delete;
@@ -17,12 +17,10 @@ class Execution {
 
   // Loops stop, with an error, whenever `flag` is set.
   void cancel_on(const std::atomic<bool>* flag) { frame_.cancelled = flag; }
-  // For the body of an If or a Loop: takes the sizes and the flag of the run around it.
-  void inherit(const Frame& outer);
 
-  // The inputs are in the plan's order.
-  void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
-  std::size_t scratch_bytes() const;
+  void inherit(const Frame& outer) override;
+  void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) override;
+  std::size_t scratch_bytes() const override;
 
  private:
   void work_out_sizes(const plan::Stage& stage, std::span<const TensorView* const> inputs);

@@ -8,8 +8,8 @@ class IfRoutine final : public Routine {
   IfRoutine(const graph::op::If& op, const RoutineContext& context)
       : op_(op),
         step_(context.step),
-        if_true_(op.branches[0], step_.bodies[0], context.isa),
-        if_false_(op.branches[1], step_.bodies[1], context.isa) {}
+        if_true_(op.branches[0], context.bodies[0]),
+        if_false_(op.branches[1], context.bodies[1]) {}
 
   void run(const Block& block) const override {
     auto& state = state_of<State>(step_, block, *this);
@@ -22,8 +22,8 @@ class IfRoutine final : public Routine {
 
  private:
   struct State final : StepState {
-    State(const IfRoutine& routine, const Threads& threads)
-        : if_true(routine.if_true_, threads), if_false(routine.if_false_, threads) {}
+    State(const IfRoutine& routine, const Frame& outer)
+        : if_true(routine.if_true_, outer), if_false(routine.if_false_, outer) {}
     std::size_t scratch_bytes() const override { return if_true.scratch_bytes() + if_false.scratch_bytes(); }
 
     Body::Run if_true;

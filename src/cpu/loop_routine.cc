@@ -67,7 +67,7 @@ class Tally {
 class LoopRoutine final : public Routine {
  public:
   LoopRoutine(const graph::op::Loop& op, const RoutineContext& context)
-      : op_(op), step_(context.step), body_(op.body, step_.bodies[0], context.isa) {}
+      : op_(op), step_(context.step), body_(op.body, context.bodies[0]) {}
 
   void run(const Block& block) const override {
     auto& state = state_of<State>(step_, block, *this);
@@ -97,7 +97,7 @@ class LoopRoutine final : public Routine {
 
  private:
   struct State final : StepState, OutputAllocator {
-    State(const LoopRoutine& routine, const Threads& threads) : body(routine.body_, threads) {
+    State(const LoopRoutine& routine, const Frame& outer) : body(routine.body_, outer) {
       for (const bool appends : routine.op_.appends) tallies.emplace_back(appends);
     }
 

@@ -16,6 +16,7 @@ namespace kaon::cpu {
 
 using plan::Register;
 
+class Program;
 class WeightStore;
 struct Threads;
 
@@ -80,10 +81,11 @@ using RoutinePointer = std::unique_ptr<const Routine>;
 
 struct RoutineContext {
   const plan::Step& step;
-  const plan::ShapeProgram& program;
+  const plan::RegisterTable& program;
   kernels::Isa isa;
   WeightStore& weights;
-  bool in_bfloat16 = false;  // Dense and Attention round their operands
+  bool in_bfloat16 = false;                              // Dense and Attention round their operands
+  std::vector<std::shared_ptr<const Program>> bodies{};  // of an If or a Loop
 
   const plan::Operand& operand(std::size_t index) const { return step.operands[index]; }
   const plan::Operand& result() const { return step.operands.back(); }
@@ -99,6 +101,9 @@ RoutinePointer routine(Function function) {
   };
   return std::make_unique<Wrapper>(std::move(function));
 }
+
+// The routine of `context.step`.
+RoutinePointer routine_for(const RoutineContext& context);
 
 // One overload for each operation that a step may have.
 RoutinePointer make_routine(const graph::op::Sizes& op, const RoutineContext& context);

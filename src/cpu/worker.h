@@ -4,6 +4,7 @@
 
 #include "base/float_control.h"
 #include "cpu/executable.h"
+#include "cpu/nested_rows.h"
 #include "cpu/turns.h"
 
 namespace kaon::cpu {
@@ -21,24 +22,14 @@ class alignas(64) Worker {
   std::size_t scratch_bytes() const { return tile_memory_.capacity() + scratch_.capacity(); }
 
  private:
-  // An axis of a step's batch that is longer than 1 in this run.
-  struct Axis {
-    std::size_t index;
-    std::int64_t size;
-    std::int64_t position;
-  };
-
   void run_step(const Executable::Step& step, std::int64_t first_group_row, std::int64_t group_rows);
-  void run_nested(const Executable::Step& step, std::int64_t first_row, std::int64_t rows);
-  std::size_t find_axes(const plan::Step& step);
 
   Frame& frame_;
   std::byte* tile_ = nullptr;
   GrowingBuffer tile_memory_;
   GrowingBuffer scratch_;
-  std::vector<std::byte*> origins_;  // by operand
   std::vector<Cursor> cursors_;
-  std::vector<Axis> axes_;  // innermost first
+  NestedRows nested_;
 };
 
 }  // namespace kaon::cpu

@@ -105,7 +105,7 @@ struct PlanOptions {
 Plan make_plan(const graph::Graph& graph, const PlanOptions& options = {});
 
 // Checks a caller's tensor and sets the symbols of its axes. Returns whether any changed.
-bool bind_input(const ShapeProgram& program, const Port& port, const TensorView& tensor,
+bool bind_input(const RegisterTable& program, const Port& port, const TensorView& tensor,
                 std::int64_t* registers);
 Shape read_shape(const Registers& sizes, const std::int64_t* registers);
 

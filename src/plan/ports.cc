@@ -7,7 +7,7 @@
 namespace kaon::plan {
 namespace {
 
-[[noreturn]] void reject_shape(const ShapeProgram& program, const Port& port, const Shape& given) {
+[[noreturn]] void reject_shape(const RegisterTable& program, const Port& port, const Shape& given) {
   std::string expected;
   for (const Register size : port.shape) {
     const std::optional<std::int64_t> fixed = program.constant(size);
@@ -25,7 +25,7 @@ Shape read_shape(const Registers& sizes, const std::int64_t* registers) {
   return Shape(std::span(values.data(), sizes.size()));
 }
 
-bool bind_input(const ShapeProgram& program, const Port& port, const TensorView& tensor,
+bool bind_input(const RegisterTable& program, const Port& port, const TensorView& tensor,
                 std::int64_t* registers) {
   if (tensor.type() != port.type) {
     invalid_argument("input '", port.name, "' has type ", tensor.type(), ", expected ", port.type);

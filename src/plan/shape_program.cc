@@ -1,8 +1,7 @@
 #include "plan/shape_program.h"
 
-#include <algorithm>
-
 #include "base/fail.h"
+#include "plan/size_arithmetic.h"
 
 namespace kaon::plan {
 namespace {
@@ -11,29 +10,18 @@ using Code = ShapeProgram::Code;
 using graph::Atom;
 using graph::Requirement;
 
-[[noreturn]] void overflow() { invalid_argument("the sizes are too large: a tensor's size overflows"); }
-
 inline std::int64_t evaluate(Code code, std::int64_t a, std::int64_t b) {
-  std::int64_t result = 0;
-  if (code == Code::Multiply) {
-    if (__builtin_mul_overflow(a, b, &result)) overflow();
-    return result;
-  }
-  if (code == Code::Add) {
-    if (__builtin_add_overflow(a, b, &result)) overflow();
-    return result;
-  }
-  if (code == Code::Max) return std::max(a, b);
-  if (code == Code::Min) return std::min(a, b);
-  if (code == Code::Stretch) return a == 1 ? b : a;
-  if (b == 0) return 0;
-  if (b == -1 && a == INT64_MIN) overflow();
-  return a / b - static_cast<std::int64_t>(a % b != 0 && (a < 0) != (b < 0));
+  if (code == Code::Multiply) return sizes::multiply(a, b);
+  if (code == Code::Add) return sizes::add(a, b);
+  if (code == Code::Max) return sizes::max(a, b);
+  if (code == Code::Min) return sizes::min(a, b);
+  return code == Code::Stretch ? sizes::stretch(a, b) : sizes::floor_div(a, b);
 }
 
 bool holds(Requirement::Kind kind, std::int64_t given, std::int64_t expected) {
-  return given == expected || (kind == Requirement::Kind::AtMost && given < expected) ||
-         (kind == Requirement::Kind::Broadcastable && given == 1);
+  if (kind == Requirement::Kind::AtMost) return sizes::is_at_most(given, expected);
+  return kind == Requirement::Kind::Equal ? sizes::is_equal(given, expected)
+                                          : sizes::is_broadcastable(given, expected);
 }
 
 Code code_of(Atom::Kind kind) {
@@ -61,13 +49,7 @@ void ShapeProgram::run(Section section, std::int64_t* registers) const {
 }
 
 ShapeCompiler::ShapeCompiler(ShapeProgram& program, int symbol_count) : program_(program) {
-  for (int symbol = 0; symbol < symbol_count; ++symbol) new_register(std::nullopt);
-}
-
-Register ShapeCompiler::new_register(std::optional<std::int64_t> constant) {
-  program_.initial_.push_back(constant.value_or(0));
-  program_.is_constant_.push_back(constant.has_value());
-  return static_cast<Register>(program_.initial_.size()) - 1;
+  for (int symbol = 0; symbol < symbol_count; ++symbol) program_.add_register(std::nullopt);
 }
 
 Register ShapeCompiler::emit(Code code, Register a, Register b) {
@@ -81,7 +63,7 @@ Register ShapeCompiler::emit(Code code, Register a, Register b) {
   if (code == Code::Max && a == b) return a;
   const auto [entry, added] = results_.try_emplace({code, a, b});
   if (added) {
-    entry->second = new_register(std::nullopt);
+    entry->second = program_.add_register(std::nullopt);
     program_.instructions_.push_back({code, a, b, entry->second});
   }
   return entry->second;
@@ -98,7 +80,7 @@ Register ShapeCompiler::compile_atom(const graph::AtomPointer& atom) {
 
 Register ShapeCompiler::compile(const graph::Dim& dim) {
   if (const auto known = dims_.find(dim); known != dims_.end()) return known->second;
-  if (dim.is_constant()) return dims_[dim] = new_register(dim.constant());
+  if (dim.is_constant()) return dims_[dim] = program_.add_register(dim.constant());
   Register sum = compile(graph::Dim(0));
   for (const graph::Term& term : dim.terms()) {
     Register product = compile(graph::Dim(1));

@@ -18,7 +18,26 @@ namespace kaon::plan {
 using Register = int;
 using Registers = std::vector<Register>;
 
-class ShapeProgram {
+// The registers of a plan, as they are before a run.
+class RegisterTable {
+ public:
+  Register add_register(std::optional<std::int64_t> constant) {
+    initial_.push_back(constant.value_or(0));
+    is_constant_.push_back(constant.has_value());
+    return static_cast<Register>(initial_.size()) - 1;
+  }
+  // Constants are in place; other registers are 0.
+  const std::vector<std::int64_t>& initial_registers() const { return initial_; }
+  std::optional<std::int64_t> constant(Register reg) const {
+    return is_constant_[reg] ? std::optional(initial_[reg]) : std::nullopt;
+  }
+
+ private:
+  std::vector<std::int64_t> initial_;
+  std::vector<bool> is_constant_;
+};
+
+class ShapeProgram : public RegisterTable {
  public:
   enum class Code : std::uint8_t { Add, Multiply, FloorDiv, Min, Max, Stretch, Check };
 
@@ -34,12 +53,10 @@ class ShapeProgram {
     std::size_t end = 0;
   };
 
-  // Constants are in place; other registers are 0.
-  const std::vector<std::int64_t>& initial_registers() const { return initial_; }
-  std::optional<std::int64_t> constant(Register reg) const {
-    return is_constant_[reg] ? std::optional(initial_[reg]) : std::nullopt;
-  }
   std::span<const Instruction> instructions() const { return instructions_; }
+  const graph::Requirement& requirement(const Instruction& check) const {
+    return requirements_[check.target];
+  }
 
   // Throws InvalidArgument if a requirement fails or a size overflows.
   void run(Section section, std::int64_t* registers) const;
@@ -47,8 +64,6 @@ class ShapeProgram {
  private:
   friend class ShapeCompiler;
 
-  std::vector<std::int64_t> initial_;
-  std::vector<bool> is_constant_;
   std::vector<Instruction> instructions_;
   std::vector<graph::Requirement> requirements_;
 };
@@ -69,7 +84,6 @@ class ShapeCompiler {
  private:
   Register compile_atom(const graph::AtomPointer& atom);
   Register emit(ShapeProgram::Code code, Register a, Register b);
-  Register new_register(std::optional<std::int64_t> constant);
 
   ShapeProgram& program_;
   std::size_t section_begin_ = 0;

@@ -10,36 +10,18 @@
 namespace kaon::onnx {
 namespace {
 
-using graph::TensorPointer;
-
 template <class Key>
-class Lookup final : public graph::HostOperation {
- public:
-  Lookup(TensorPointer keys, bool required)
-      : source_(std::move(keys)), positions_(source_->size()), required_(required) {
-    const auto given = source_->values<Key>();
-    std::iota(positions_.begin(), positions_.end(), 0);
-    std::ranges::stable_sort(positions_, kernels::KeyOrder(), [&](std::int64_t at) { return given[at]; });
-    for (const std::int64_t position : positions_) keys_.push_back(given[position]);
-  }
-
-  std::string_view name() const override { return "Lookup"; }
-
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    const auto elements = inputs[0].values<Key>();
-    auto* found = allocate<std::int64_t>(results, 0, inputs[0].shape());
-    kernels::look_up<Key>(keys_, positions_.data(), elements, found);
-    for (std::size_t i = 0; required_ && i < elements.size(); ++i) {
-      if (found[i] == std::ssize(keys_)) invalid_argument("'", elements[i], "' is not a known category");
-    }
-  }
-
- private:
-  TensorPointer source_;  // owns the text
-  std::vector<Key> keys_;
-  Ints positions_;
-  bool required_;
-};
+host::Lookup make_lookup(const Tensor& keys, bool required) {
+  const auto given = keys.values<Key>();
+  Ints positions(given.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::stable_sort(positions, kernels::KeyOrder(), [&](std::int64_t at) { return given[at]; });
+  std::vector<Key> sorted;
+  for (const std::int64_t position : positions) sorted.push_back(given[position]);
+  const Shape shape{std::ssize(given)};
+  return {std::make_shared<const Tensor>(TensorView(sorted, shape)),
+          std::make_shared<const Tensor>(TensorView(positions, shape)), required};
+}
 
 // The position of each element of `x` among `keys`. One that is not there gets their number, unless it is
 // `required`.
@@ -49,7 +31,7 @@ Value positions_among(Builder& b, Value x, Value keys, bool required = false) {
   }
   const auto find = [&]<class Key>(Key) {
     constexpr DataType kType = data_type_of<Key>();
-    return b.host(std::make_shared<Lookup<Key>>(b.evaluate(b.cast(keys, kType)), required),
+    return b.host(host::built_in(make_lookup<Key>(*b.evaluate(b.cast(keys, kType)), required)),
                   {b.cast(x, kType)}, {result_of_shape(DataType::Int64, x->shape)})[0];
   };
   if (keys->type == DataType::String) return find("");

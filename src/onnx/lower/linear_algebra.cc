@@ -1,23 +1,9 @@
 // Determinants, inverses and distances.
-#include <algorithm>
-
-#include "kernels/elimination.h"
 #include "onnx/lower/common.h"
 #include "onnx/lower/host_results.h"
 
 namespace kaon::onnx {
 namespace {
-
-class Eliminate final : public graph::HostOperation {
- public:
-  std::string_view name() const override { return "Eliminate"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    const Shape& shape = inputs[0].shape();
-    auto* matrices = allocate<double>(results, 0, shape);
-    std::ranges::copy(inputs[0].values<double>(), matrices);
-    kernels::eliminate(matrices, shape[0], shape[1], shape[2], allocate<double>(results, 1, {shape[0]}));
-  }
-};
 
 // The input as float64 [count, n, n].
 Value square_matrices(NodeContext& node, Builder& b) {
@@ -32,7 +18,7 @@ Value square_matrices(NodeContext& node, Builder& b) {
 // The reduced matrices, and the determinants.
 Values eliminate(Builder& b, Value matrices) {
   return b.host(
-      std::make_shared<Eliminate>(), {matrices},
+      host::built_in(host::Eliminate{}), {matrices},
       {result_of_shape(DataType::Float64, matrices->shape), {DataType::Float64, {matrices->shape[0]}}});
 }
 

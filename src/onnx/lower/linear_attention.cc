@@ -1,5 +1,3 @@
-#include "kernels/linear_attention.h"
-
 #include <algorithm>
 
 #include "onnx/lower/attention.h"
@@ -7,32 +5,6 @@
 
 namespace kaon::onnx {
 namespace {
-
-// The kernel's inputs and results, in its order and with the batch axis in front.
-class AttendLinearly final : public graph::HostOperation {
- public:
-  explicit AttendLinearly(bool keeps_history) : keeps_history_(keeps_history) {}
-
-  std::string_view name() const override { return "AttendLinearly"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    const auto data = [&](std::size_t index) {
-      return index < inputs.size() ? inputs[index].values<float>().data() : nullptr;
-    };
-    const Shape& shape = inputs[1].shape();
-    const std::int64_t batch = shape[0], heads = shape[1], tokens = shape[2], readers = shape[3];
-    const std::int64_t rows = shape[4], columns = inputs[0].shape()[3];
-    auto* states = allocate<float>(results, 0, inputs[0].shape());
-    std::ranges::copy(inputs[0].values<float>(), states);
-    auto* history = allocate<float>(results, 2, {batch, heads, keeps_history_ ? tokens : 0, rows, columns});
-    kernels::attend_linearly({batch * heads, tokens, readers, rows, columns, data(1), data(2), data(3),
-                              data(4), data(5), states,
-                              allocate<float>(results, 1, {batch, heads, tokens, readers, columns}),
-                              keeps_history_ ? history : nullptr, allocate<float>(results, 3, {columns})});
-  }
-
- private:
-  bool keeps_history_;
-};
 
 // Input `index` as [batch, head, token, feature].
 Value heads_of(NodeContext& node, Builder& b, std::size_t index, std::int64_t given, const Dim& wanted) {
@@ -70,7 +42,7 @@ Value linear_attention(NodeContext& node, Builder& b) {
 
   const auto floats = [](const Dims& shape) { return result_of_shape(DataType::Float32, shape); };
   const Values results =
-      b.host(std::make_shared<AttendLinearly>(node.has_output(2)), inputs,
+      b.host(host::built_in(host::AttendLinearly{node.has_output(2)}), inputs,
              {floats(state_shape), floats(joined(per_token, {readers, columns})),
               floats({batch, heads, node.has_output(2) ? tokens : 0, rows, columns}), floats({columns})});
   const DataType state_type = node.input_type(node.has_input(3) ? 3 : 0);

@@ -1,7 +1,6 @@
 // Linear models and support vector machines.
 #include <algorithm>
 
-#include "kernels/coupling.h"
 #include "onnx/lower/host_results.h"
 #include "onnx/lower/ml.h"
 
@@ -87,23 +86,6 @@ Value svm_regressor(NodeContext& node, Builder& b) {
   return nullptr;
 }
 
-// [rows, pairs] -> [rows, classes]
-class Coupling final : public graph::HostOperation {
- public:
-  explicit Coupling(std::int64_t classes) : classes_(classes) {}
-  std::string_view name() const override { return "Coupling"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    const std::int64_t rows = inputs[0].shape()[0];
-    auto* probabilities = allocate<float>(results, 0, {rows, classes_});
-    auto* scratch = static_cast<float*>(
-        allocate_scratch(results, 1, (classes_ + 1) * classes_ * std::int64_t{sizeof(float)}));
-    kernels::couple_pairs(inputs[0].values<float>().data(), probabilities, rows, classes_, scratch);
-  }
-
- private:
-  std::int64_t classes_;
-};
-
 // A machine for each pair of classes i < j. A class's vectors have a coefficient for each of its rivals.
 class Contests {
  public:
@@ -155,7 +137,7 @@ class Contests {
   Formula probabilities(const Formula& decisions) const {
     constexpr double kLeast = 1e-7;
     const Formula pairs = sigmoid(-(decisions * per_pair("prob_a") + per_pair("prob_b")));
-    return pairs.like(b_.host(std::make_shared<Coupling>(classes_),
+    return pairs.like(b_.host(host::built_in(host::Coupling{classes_}),
                               {pairs.at_least(kLeast).at_most(1 - kLeast)},
                               {{DataType::Float32, {pairs->shape[0], classes_}}, scratch_result()})[0]);
   }

@@ -1,6 +1,5 @@
 // Small codes packed into words. Both directions regroup digits twice, by way of single bits:
 // codes <-> group numbers <-> bits <-> words.
-#include <algorithm>
 #include <bit>
 
 #include "onnx/lower/common.h"
@@ -101,27 +100,13 @@ Value unpack(NodeContext& node, Builder& b) {
   });
 }
 
-class Reinterpret final : public graph::HostOperation {
- public:
-  explicit Reinterpret(DataType type) : type_(type) {}
-
-  std::string_view name() const override { return "Reinterpret"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    std::copy_n(static_cast<const std::byte*>(inputs[0].data()), inputs[0].byte_size(),
-                static_cast<std::byte*>(results.allocate(0, type_, inputs[0].shape())));
-  }
-
- private:
-  DataType type_;
-};
-
 Value bit_cast(NodeContext& node, Builder& b) {
   const DataType from = node.input_type(0), to = node.type_attribute("to");
   if (size_of(from) != size_of(to)) invalid_model(from, " and ", to, " differ in size");
   Value x = b.cast(node.input(0), from);
   // Integers of one size convert without a change of bits, and a bool must be 0 or 1.
   if (is_floating(from) || is_floating(to)) {
-    x = b.host(std::make_shared<Reinterpret>(to), {x}, {result_of_shape(to, x->shape)})[0];
+    x = b.host(host::built_in(host::Reinterpret{to}), {x}, {result_of_shape(to, x->shape)})[0];
   }
   node.set_output(0, x, to);
   return nullptr;

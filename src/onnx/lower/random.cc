@@ -1,29 +1,13 @@
 // Random numbers. Each run draws one key for a node, and element i is a hash of the key and i (SplitMix64).
 // So the numbers are a formula like any other, and do not depend on how the work is split.
-#include <atomic>
 #include <bit>
 #include <numbers>
-#include <random>
 
 #include "onnx/lower/common.h"
 #include "onnx/lower/host_results.h"
 
 namespace kaon::onnx {
 namespace {
-
-class NextKey final : public graph::HostOperation {
- public:
-  explicit NextKey(std::uint64_t first) : next_(first) {}
-
-  std::string_view name() const override { return "NextKey"; }
-  bool varies() const override { return true; }
-  void run(std::span<const TensorView> /*inputs*/, OutputAllocator& results) const override {
-    *allocate<std::uint64_t>(results, 0, {}) = next_.fetch_add(1, std::memory_order_relaxed);
-  }
-
- private:
-  mutable std::atomic<std::uint64_t> next_;
-};
 
 Value word(Builder& b, std::uint64_t value) { return b.constant(Tensor(TensorView(&value, Shape()))); }
 
@@ -36,10 +20,9 @@ Formula scrambled(Builder& b, const Formula& x) {
 
 // In [0, 1), as float32 or float64.
 Formula draw_uniform(NodeContext& node, Builder& b, const Dims& shape, DataType type) {
-  const std::uint64_t seed = node.has_attribute("seed")
-                                 ? std::bit_cast<std::uint32_t>(node.float_attribute("seed"))
-                                 : std::random_device()();
-  const Formula key(b, b.host(std::make_shared<NextKey>(seed << 32), {}, {{DataType::UInt64, {}}})[0]);
+  const host::NextKey next{node.has_attribute("seed"),
+                           std::bit_cast<std::uint32_t>(node.float_attribute("seed", 0))};
+  const Formula key(b, b.host(host::built_in(next), {}, {{DataType::UInt64, {}}})[0]);
   const Formula position = Formula(b, b.reshape(b.iota(graph::product(shape)), shape)).cast(DataType::UInt64);
   const Formula bits = scrambled(b, (position + 1) * word(b, 0x9E3779B97F4A7C15) + scrambled(b, key));
   const int digits = type == DataType::Float64 ? 53 : 24;

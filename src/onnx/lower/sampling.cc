@@ -1,7 +1,6 @@
 // Operators that read an image at places that the data decides.
 #include <array>
 
-#include "kernels/regions.h"
 #include "onnx/lower/convolution.h"
 #include "onnx/lower/host_results.h"
 #include "onnx/lower/interpolation.h"
@@ -75,31 +74,6 @@ Value deformable_convolution(NodeContext& node, Builder& b) {
       b, b.reshape(product.plus_optional(node.optional_input(3)), sliding.shape(x, kernel[0])));
 }
 
-// Inputs: images with channels last, boxes [n, 4], and the image of each box, which is in range.
-class PoolRegions final : public graph::HostOperation {
- public:
-  explicit PoolRegions(const kernels::RegionPooling& how) : how_(how) {}
-
-  std::string_view name() const override { return "PoolRegions"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    (this->*(inputs[0].type() == DataType::Float32 ? &PoolRegions::pool<float> : &PoolRegions::pool<double>))(
-        inputs, results);
-  }
-
- private:
-  template <class T>
-  void pool(std::span<const TensorView> inputs, OutputAllocator& results) const {
-    const Shape& shape = inputs[0].shape();
-    const std::int64_t count = inputs[2].shape()[0];
-    kernels::pool_regions<T>(how_,
-                             {inputs[0].values<T>().data(), shape[1], shape[2], shape[3],
-                              inputs[1].values<T>().data(), inputs[2].values<std::int64_t>().data(), count},
-                             allocate<T>(results, 0, {count, how_.height, how_.width, shape[3]}));
-  }
-
-  kernels::RegionPooling how_;
-};
-
 Value pool_regions(Builder& b, const kernels::RegionPooling& how, Value x, Value boxes, Value images) {
   x = channels_last(b, x);
   if (!is_floating(x->type)) invalid_model("the input is ", x->type, ", expected a floating-point type");
@@ -108,7 +82,7 @@ Value pool_regions(Builder& b, const kernels::RegionPooling& how, Value x, Value
   const Dims shape = {boxes->shape[0], how.height, how.width, x->shape.back()};
   const Values inputs = {x, b.cast(boxes, x->type), b.wrap_index(images, x->shape[0])};
   return channels_first(
-      b, b.host(std::make_shared<PoolRegions>(how), inputs, {result_of_shape(x->type, shape)})[0]);
+      b, b.host(host::built_in(host::PoolRegions{how}), inputs, {result_of_shape(x->type, shape)})[0]);
 }
 
 Value roi_align(NodeContext& node, Builder& b) {

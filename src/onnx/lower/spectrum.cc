@@ -1,21 +1,9 @@
 // Fourier transforms. A signal's last axis holds a real part, and perhaps an imaginary one.
-#include "kernels/fourier.h"
 #include "onnx/lower/common.h"
 #include "onnx/lower/host_results.h"
 
 namespace kaon::onnx {
 namespace {
-
-class Fourier final : public graph::HostOperation {
- public:
-  std::string_view name() const override { return "Fourier"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    const Shape& shape = inputs[0].shape();
-    kernels::fourier_transform(inputs[0].values<double>().data(), allocate<double>(results, 0, shape),
-                               shape[0], shape[1],
-                               allocate_scratch(results, 1, kernels::fourier_scratch_bytes(shape[1])));
-  }
-};
 
 // Cut, or filled with zeros.
 Value with_length(Builder& b, Value x, int axis, const Dim& length) {
@@ -36,7 +24,7 @@ Value as_complex(Builder& b, Value x) {
 Value transform(Builder& b, Value x) {
   const int axis = x->rank() - 2;
   const Dims shape = {graph::product(subshape(x->shape, 0, axis)), x->shape[axis], 2};
-  const Values results = b.host(std::make_shared<Fourier>(), {b.reshape(x, shape)},
+  const Values results = b.host(host::built_in(host::Fourier{}), {b.reshape(x, shape)},
                                 {result_of_shape(DataType::Float64, shape), scratch_result()});
   return b.reshape(results[0], x->shape);
 }

@@ -1,26 +1,15 @@
 // Unique sorts its slices, and finds where each run of equal ones starts.
-#include "kernels/sort_rows.h"
 #include "onnx/lower/common.h"
 #include "onnx/lower/host_results.h"
 
 namespace kaon::onnx {
 namespace {
 
-class SortRows final : public graph::HostOperation {
- public:
-  std::string_view name() const override { return "SortRows"; }
-  void run(std::span<const TensorView> inputs, OutputAllocator& results) const override {
-    const Shape& shape = inputs[0].shape();
-    kernels::sort_rows(inputs[0].type(), inputs[0].data(), shape[0], shape[1],
-                       allocate<std::int64_t>(results, 0, {shape[0]}));
-  }
-};
-
 Value ascending_order(Builder& b, Value vector) { return b.top_k(vector, 0, vector->shape[0], false); }
 
 Value order_of_rows(Builder& b, Value rows) {
   if (b.same(rows->shape[1], 1)) return ascending_order(b, flattened(b, rows));
-  return b.host(std::make_shared<SortRows>(), {rows}, {{DataType::Int64, {rows->shape[0]}}})[0];
+  return b.host(host::built_in(host::SortRows{}), {rows}, {{DataType::Int64, {rows->shape[0]}}})[0];
 }
 
 // Whether each row differs from the one before it. NaNs count as equal.
