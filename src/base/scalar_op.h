@@ -65,11 +65,12 @@ enum class ScalarOp : std::uint8_t {
   Less,
   LessEqual,
 
+  MulAdd,  // a * b + c with one rounding; float32 only
   Select,  // a ? b : c
 };
 
 constexpr int arity(ScalarOp op) {
-  if (op == ScalarOp::Select) return 3;
+  if (op >= ScalarOp::MulAdd) return 3;
   return op >= ScalarOp::Add ? 2 : 1;
 }
 

@@ -65,6 +65,7 @@ Value Builder::apply(ScalarOp op, Values operands) {
   if (selects) check_type(operands[0], DataType::Bool, "the condition");
   const DataType type = operands[selects ? 1 : 0]->type;
   check_type(operands.back(), type, "the last operand");
+  if (op == ScalarOp::MulAdd) check_type(operands[1], type, "the second operand");
   check_accepted(accepts(op, type), name_of(op), type);
   return apply_as(op, std::move(operands), is_comparison(op) ? DataType::Bool : type);
 }

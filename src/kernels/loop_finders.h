@@ -14,7 +14,7 @@ KAON_DISPATCH(OperationFinder, vector_arithmetic)
 KAON_DISPATCH(OperationFinder, vector_functions)
 KAON_DISPATCH(CastFinder, vector_casts)
 
-// Loops that take one element at a time, compiled once. The first leaves out Cast and Select.
+// Loops that take one element at a time, compiled once. The first leaves out Cast, MulAdd and Select.
 Loop find_portable_operation(ScalarOp op, DataType type);
 Loop find_portable_cast(DataType from, DataType to);
 

@@ -1,6 +1,5 @@
 #include "kernels/move.h"
 
-#include <algorithm>
 #include <cstring>
 
 namespace kaon::kernels {
@@ -8,17 +7,12 @@ namespace {
 
 template <std::int64_t kSize>
 void copy_elements(Matrix<const void> source, Matrix<void> target, std::int64_t rows, std::int64_t columns) {
-  const bool adjacent = source.column_stride == 1 && target.column_stride == 1 && columns > 3;
-  const bool fills = kSize == 1 && source.column_stride == 0 && target.column_stride == 1 && columns > 1;
+  const bool adjacent = source.column_stride == 1 && target.column_stride == 1 && columns * kSize >= 32;
   for (std::int64_t row = 0; row < rows; ++row) {
     const auto* from = static_cast<const std::byte*>(source.data) + row * source.row_stride * kSize;
     auto* to = static_cast<std::byte*>(target.data) + row * target.row_stride * kSize;
     if (adjacent) {
       std::memcpy(to, from, columns * kSize);
-      continue;
-    }
-    if (fills) {
-      std::fill_n(to, columns, *from);
       continue;
     }
     for (std::int64_t column = 0; column < columns; ++column) {

@@ -14,6 +14,7 @@ void recognize_one_hot(Rewriter& rewriter);
 void unstack_sums(Rewriter& rewriter);
 void sink_transposes(Rewriter& rewriter);
 void recognize_integers(Rewriter& rewriter);
+void requantize(Rewriter& rewriter);
 void fold_affine(Rewriter& rewriter);
 void narrow_before_scatter(Rewriter& rewriter);
 void distribute_products(Rewriter& rewriter);

@@ -8,7 +8,7 @@ graph::Graph optimize(const graph::Graph& graph, const graph::Evaluator& evaluat
   Rewriter rewriter(graph, evaluator);
   for (const auto pass :
        {optimize_bodies, simplify, recognize_functions, refine_log_sums, recognize_attention,
-        recognize_one_hot, unstack_sums, sink_transposes, recognize_integers, fold_affine,
+        recognize_one_hot, unstack_sums, sink_transposes, recognize_integers, requantize, fold_affine,
         narrow_before_scatter, distribute_products, attach_epilogues, fold_constants, fuse_maps}) {
     pass(rewriter);
   }

@@ -147,6 +147,10 @@ TEST(LoopValues, Floats) {
   }
 }
 
+TEST(LoopValues, MulAddRoundsOnce) {
+  expect_examples({{MulAdd, Float32, {1 + 0x1p-13, 1 - 0x1p-13, -1}, -0x1p-26}});
+}
+
 TEST(LoopValues, Bools) {
   expect_examples({
       {Not, Bool, {1}, 0},
@@ -198,7 +202,7 @@ void expect_like_portable(const LoopCase& loop, const std::vector<Elements>& ope
 TEST(LoopValues, VectorLoopsMatchPortableOnes) {
   for (const LoopCase& loop : every_loop()) {
     const bool approximate = (loop.op >= Exp && loop.op <= Softplus) || loop.op == Pow;
-    if (!approximate && loop.op != Select) expect_like_portable(loop, random_operands(loop, 5000));
+    if (!approximate && arity(loop.op) < 3) expect_like_portable(loop, random_operands(loop, 5000));
   }
 }
 

@@ -251,6 +251,18 @@ def test_codes_agree_but_for_ties(case):
         assert errors.mean() < 0.15
 
 
+@pytest.mark.parametrize("dtype", [U8, I8])
+def test_addition_keeps_the_ties_of_two_multiply_adds(dtype):
+    """With these scales every odd sum is a tie, which goes to the even code whatever the zero."""
+    every = np.arange(256).astype(dtype)
+    half, one, odd = (
+        Fixed(np.array(0.5, np.float32)),
+        Fixed(np.array(1, np.float32)),
+        Fixed(np.array(3, dtype)),
+    )
+    microsoft("QLinearAdd", every.repeat(256), half, odd, np.tile(every, 256), half, None, one, odd).check()
+
+
 def test_dynamic_lstm_is_within_the_noise_of_its_quantisation():
     w, r = Fixed(codes(I8, 2, 4, 20)), Fixed(codes(I8, 2, 5, 20))
     parameters = scale(0.004, 2, 20), Fixed(np.zeros((2, 20), I8)), scale(0.004, 2), Fixed(np.zeros(2, I8))
@@ -326,6 +338,21 @@ def test_quantised_networks_run_on_integer_kernels(form, kind, per_channel, tmp_
         assert np.std(ours - expected) < 0.01 * np.std(expected)
     for isa in ("scalar", "avx2"):
         np.testing.assert_array_equal(kaon.InferenceSession(model, isa=isa).run(None, feed)[0], actual)
+
+
+@pytest.mark.parametrize(("step", "offset"), [(0.03, 5), (0.06, 5), (0.07, -128), (0.011, 0)])
+def test_changes_of_scale_keep_every_code(step, offset):
+    node = helper.make_node
+    nodes = [
+        node("DequantizeLinear", ["x", "old_scale", "old_zero"], ["real"]),
+        node("Concat", ["real", "other"], ["both"], axis=0),
+        node("QuantizeLinear", ["both", "scale", "zero"], ["y"]),
+    ]
+    feed = {"x": np.arange(256).astype(I8), "other": floats(9)}
+    inputs = [models.declare(name, array.dtype, array.shape) for name, array in feed.items()]
+    scales = {"old_scale": np.float32(0.03), "old_zero": I8(5), "scale": np.float32(step), "zero": I8(offset)}
+    model = models.model_of(nodes, inputs, [models.declare("y", I8, [265])], **scales)
+    np.testing.assert_array_equal(kaon.InferenceSession(model).run(None, feed), onnx_runtime(model, feed))
 
 
 def test_a_product_that_is_also_read_elsewhere_keeps_its_value():

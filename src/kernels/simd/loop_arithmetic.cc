@@ -41,6 +41,10 @@ struct LogicalNot {
   }
 };
 
+struct FusedMulAdd {
+  static HWY_INLINE Vector apply(Floats /*tag*/, Vector a, Vector b, Vector c) { return fma(a, b, c); }
+};
+
 struct Choice {
   template <class Tag, class Condition>
   static HWY_INLINE hn::Vec<Tag> apply(Tag tag, Condition condition, hn::Vec<Tag> yes, hn::Vec<Tag> no) {
@@ -92,6 +96,7 @@ Loop find_select(DataType type) {
 
 Loop find(ScalarOp op, DataType type) {
   if (op == Select) return find_select(type);
+  if (op == MulAdd) return vector_loop<FusedMulAdd, float, float, float, float>;
   switch (type) {
     case DataType::Float32: return op == Div ? kBinary<Div, float> : find_for_number<float>(op);
     case DataType::Int32: return find_for_number<std::int32_t>(op);
