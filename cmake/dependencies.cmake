@@ -29,6 +29,14 @@ kaon_use_headers(highway hwy hwy::hwy .)
 kaon_obtain(protozero DEBIAN libprotozero-dev GIT https://github.com/mapbox/protozero TAG v1.7.1)
 kaon_use_headers(protozero protozero protozero::protozero include)
 
+# The libraries of these two are opened at run time, and only for the device "vulkan".
+kaon_obtain(VulkanHeaders VERSION 1.3.255 CONDA libvulkan-headers=1.4
+            GIT https://github.com/KhronosGroup/Vulkan-Headers TAG v1.4.341)
+kaon_use_headers(vulkan VulkanHeaders Vulkan::Headers include)
+
+kaon_obtain(glslang_headers VERSION 16 CONDA glslang=16 GIT https://github.com/KhronosGroup/glslang TAG 16.0.0)
+kaon_use_headers(glslang glslang_headers glslang_headers::headers .)
+
 if(KAON_BUILD_CLI)
   kaon_obtain(CLI11 VERSION 2.7 CONDA cli11=2.7 DEBIAN libcli11-dev
               GIT https://github.com/CLIUtils/CLI11 TAG v2.7.2)

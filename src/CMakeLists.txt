@@ -1,6 +1,6 @@
 # kaon_core holds the whole engine, so that tests can reach inside; kaon is what users link.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cc graph/*.cc onnx/*.cc onnx/lower/*.cc rewrite/*.cc plan/*.cc
-     kernels/*.cc kernels/math/*.cc host/*.cc cpu/*.cc session/*.cc)
+     kernels/*.cc kernels/math/*.cc host/*.cc cpu/*.cc gpu/*.cc gpu/*/*.cc session/*.cc)
 file(GLOB simd_sources CONFIGURE_DEPENDS kernels/simd/*.cc)
 
 add_library(kaon_internal INTERFACE)
@@ -9,8 +9,19 @@ target_compile_features(kaon_internal INTERFACE cxx_std_20)
 # Contraction would let the compiler choose where to round.
 target_compile_options(kaon_internal INTERFACE -ffp-contract=off -fno-fast-math -fno-math-errno)
 
-add_library(kaon_portable OBJECT ${sources})
+# GPU kernels are compiled when a model loads, so the library holds their text.
+file(GLOB gpu_kernels CONFIGURE_DEPENDS gpu/kernels/*)
+set(embedder ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
+add_custom_command(OUTPUT gpu_kernels.cc DEPENDS ${gpu_kernels} ${embedder}
+                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/gpu/kernels
+                           -DOUTPUT=gpu_kernels.cc -P ${embedder})
+
+add_library(kaon_portable OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/gpu_kernels.cc)
 target_link_libraries(kaon_portable PRIVATE kaon_internal kaon::protozero)
+# Only the Vulkan driver sees these headers.
+file(GLOB vulkan_sources gpu/vulkan/*.cc)
+set_source_files_properties(${vulkan_sources} PROPERTIES INCLUDE_DIRECTORIES
+  "$<TARGET_PROPERTY:kaon::vulkan,INTERFACE_INCLUDE_DIRECTORIES>;$<TARGET_PROPERTY:kaon::glslang,INTERFACE_INCLUDE_DIRECTORIES>")
 target_compile_definitions(kaon_portable PRIVATE KAON_VERSION="${PROJECT_VERSION}")
 set(objects $<TARGET_OBJECTS:kaon_portable>)
 
@@ -35,11 +46,11 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 add_library(kaon_core STATIC ${objects})
-target_link_libraries(kaon_core PUBLIC kaon_internal Threads::Threads)
+target_link_libraries(kaon_core PUBLIC kaon_internal Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(kaon SHARED ${objects})
 add_library(kaon::kaon ALIAS kaon)
-target_link_libraries(kaon PRIVATE Threads::Threads)
+target_link_libraries(kaon PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(kaon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(kaon PUBLIC cxx_std_20)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/kaon.map.in kaon.map @ONLY)

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
 
+#include "kaon/device.h"
 #include "kaon/export.h"
 #include "kaon/session.h"
 #include "kaon/tensor.h"
@@ -26,12 +29,15 @@ class OutputBuffer {
   TensorView view() const { return {type_, data_, shape_}; }
 
  private:
-  friend class Context;
+  friend class CallerBuffers;
   void* data_;
   std::size_t capacity_;  // in elements
   Shape shape_{0};
   DataType type_;
 };
+
+// Is told how a run ended: null, or its error. It throws nothing, and does not destroy what ran.
+using Completion = std::function<void(const std::exception_ptr& failure)>;
 
 // One thread's scratch memory for a session, which it keeps alive. Once it has seen its largest sizes,
 // a run takes no lock and makes no heap allocation. It serves one call at a time.
@@ -51,13 +57,20 @@ class KAON_API Context {
     return run(std::span(inputs.begin(), inputs.size()));
   }
 
+  // Returns at once. A thread of the context's does such runs in order, and calls `done` after each. Until
+  // the last has been called the tensors and buffers must last, and the context takes no other kind of run.
+  // Its destructor waits for them.
+  void run_async(std::span<const Input> inputs, std::span<OutputBuffer> outputs, Completion done);
+
   // Any thread may call these. Between them, a run that is in a Loop or a Scan, or gets to one, throws
   // ErrorCode::Cancelled before the next iteration.
   void cancel() noexcept;
   void resume() noexcept;
 
-  // The scratch memory held now.
+  // The scratch memory held now, on the session's device.
   std::size_t scratch_bytes() const;
+  // Of the last run, on a GPU.
+  Traffic traffic() const;
 
  private:
   class Impl;

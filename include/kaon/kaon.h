@@ -12,6 +12,8 @@
 
 #include "kaon/context.h"
 #include "kaon/custom_operator.h"
+#include "kaon/device.h"
 #include "kaon/error.h"
+#include "kaon/lane.h"
 #include "kaon/session.h"
 #include "kaon/tensor.h"

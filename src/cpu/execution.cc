@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/fail.h"
 #include "base/float_control.h"
+#include "plan/stage_sizes.h"
 
 namespace kaon::cpu {
 
@@ -38,33 +38,16 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
   FloatControl control;
   for (std::size_t index = 0; index < plan.stages.size(); ++index) {
     const plan::Stage& stage = plan.stages[index];
-    if (index > 0 || !sizes_hold) work_out_sizes(stage, inputs);
+    if (index > 0 || !sizes_hold) work_out_sizes(plan, stage, inputs, registers);
     first_sizes_hold_ = true;
     frame_.spaces[stage.arena] = frame_.memory[stage.arena].reserve(registers[stage.arena_bytes]);
     crew_.reserve_tiles(registers[stage.tile_bytes]);
     control.flush_subnormals(false);  // for the host's allocator
     for (const int output : stage.outputs) {
-      const plan::Port& port = plan.outputs[output];
-      const Shape shape = plan::read_shape(port.shape, registers);
-      void* data = outputs.allocate(output, port.type, shape);
-      if (data == nullptr && shape.element_count() > 0)
-        invalid_argument("no memory was given for output ", output);
-      frame_.spaces[port.space] = address_of(data);
+      frame_.spaces[plan.outputs[output].space] =
+          address_of(allocate_output(plan, output, registers, outputs));
     }
     for (const Executable::Group& group : executable_.stages[index]) crew_.run(group, control);
-  }
-}
-
-void Execution::work_out_sizes(const plan::Stage& stage, std::span<const TensorView* const> inputs) {
-  try {
-    executable_.plan.program.run(stage.sizes, frame_.registers.data());
-  } catch (const Error& error) {
-    std::string shapes;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      shapes += text(i == 0 ? " (input shapes: '" : ", '", executable_.plan.inputs[i].name, "' ",
-                     to_string(inputs[i]->shape()), i + 1 == inputs.size() ? ")" : "");
-    }
-    fail(error.code(), error.what(), shapes);
   }
 }
 

@@ -23,8 +23,6 @@ class Execution final : public ProgramRun {
   std::size_t scratch_bytes() const override;
 
  private:
-  void work_out_sizes(const plan::Stage& stage, std::span<const TensorView* const> inputs);
-
   const Executable& executable_;
   Frame frame_;
   Crew crew_;

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "cpu/appended_shape.h"
 #include "cpu/body.h"
 
 namespace kaon::cpu {
@@ -38,17 +39,9 @@ class Tally {
       value_ = received_;
       return;
     }
-    const Shape &so_far = value_.shape(), &part = received_.shape();
-    if (so_far[0] > 0 && !std::equal(part.begin() + 1, part.end(), so_far.begin() + 1)) {
-      invalid_argument("an iteration gives shape ", to_string(part), ", which does not continue ",
-                       to_string(so_far));
-    }
-    std::array<std::int64_t, Shape::kMaxRank> sizes{};
-    std::ranges::copy(part, sizes.begin());
-    sizes[0] += so_far[0];
-    if (sizes[0] > graph::kMaxAxisSize) invalid_argument("a result grows longer than ", graph::kMaxAxisSize);
+    const Shape shape = appended_shape(value_.shape(), received_.shape());
     append_bytes(received_);
-    value_ = {received_.type(), whole_.data(), Shape(std::span(sizes.data(), part.rank()))};
+    value_ = {received_.type(), whole_.data(), shape};
   }
 
  private:

@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "graph/estimate.h"
-#include "plan/grouping.h"
+#include "plan/arrangement.h"
 #include "plan/slots.h"
 #include "plan/task.h"
 
@@ -47,14 +47,12 @@ std::int64_t rows_per_tile(const TaskGroup& group, double row_bytes) {
 
 class Planner {
  public:
-  Planner(const graph::Graph& graph, const PlanOptions& options)
+  Planner(const graph::Graph& graph, const Arrangement& arrange)
       : graph_(graph),
-        options_(options),
+        arrange_(arrange),
         tasks_(make_tasks(graph)),
-        compiler_(plan_.program, graph.symbols.count()) {
-    for (TaskStage& stage : tasks_.stages) {
-      groups_.push_back(group_tasks(std::move(stage.tasks), tasks_.buffers, options.tile));
-    }
+        compiler_(plan_.program, graph.symbols.count()),
+        groups_(arrange(tasks_)) {
     homes_.resize(tasks_.buffers.size());
   }
 
@@ -92,7 +90,8 @@ class Planner {
   const Home& home(std::size_t buffer) {
     Home& found = homes_[buffer];
     if (found.space < 0) {
-      found.space = add_space(tasks_.buffers[buffer].space);
+      const Space& space = tasks_.buffers[buffer].space;
+      found.space = space.kind == Space::Kind::Tile ? kTileSpace : add_space(space);
       found.offset = found.window = compiler_.compile(0);
     }
     return found;
@@ -255,14 +254,14 @@ class Planner {
     }
     for (const int buffer : task.host_results) step.result_spaces.push_back(home(buffer).space);
     for (graph::op::Body& body : graph::bodies_in(step.op)) {
-      step.bodies.push_back(body.failure ? Plan() : make_plan(*body.graph, options_));
+      step.bodies.push_back(body.failure ? Plan() : make_arranged_plan(*body.graph, arrange_));
       body.graph = nullptr;
     }
     return step;
   }
 
   const graph::Graph& graph_;
-  PlanOptions options_;
+  const Arrangement& arrange_;
   TaskList tasks_;
   Plan plan_;
   ShapeCompiler compiler_;
@@ -275,8 +274,18 @@ class Planner {
 
 }  // namespace
 
+Plan make_arranged_plan(const graph::Graph& graph, const Arrangement& arrange) {
+  return Planner(graph, arrange).make();
+}
+
 Plan make_plan(const graph::Graph& graph, const PlanOptions& options) {
-  return Planner(graph, options).make();
+  return make_arranged_plan(graph, [&](TaskList& list) {
+    std::vector<std::vector<TaskGroup>> stages;
+    stages.reserve(list.stages.size());
+    for (TaskStage& stage : list.stages)
+      stages.push_back(group_tasks(std::move(stage.tasks), list.buffers, options.tile));
+    return stages;
+  });
 }
 
 }  // namespace kaon::plan

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "cpu/execution.h"
+#include "gpu/executable.h"
 #include "kernels/pairs.h"
 #include "rewrite/rewrite.h"
 #include "session/outputs.h"
@@ -27,16 +28,19 @@ graph::Evaluator make_evaluator(kernels::Isa isa) {
   };
 }
 
-std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa isa,
-                                               const SessionOptions& options) {
+Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,
+                 const SessionOptions& options) {
   if (options.rewrite) graph = rewrite::optimize(graph, make_evaluator(isa));
-  plan::Plan plan = plan::make_plan(graph, {.tile = options.rewrite});
+  plan::Plan plan =
+      gpu != nullptr ? gpu::make_plan(graph, *gpu) : plan::make_plan(graph, {.tile = options.rewrite});
   if (options.logger && options.log_level == LogLevel::Debug) {
     std::istringstream listing(text("graph:\n", graph, "plan:\n", plan));
     for (std::string line; std::getline(listing, line);) options.logger(LogLevel::Debug, line);
   }
   graph = {};  // it holds the weights too, which packing should free
-  return std::make_unique<const cpu::Executable>(std::move(plan), isa, in_bfloat16(isa, options));
+  if (gpu == nullptr)
+    return {std::make_unique<const cpu::Executable>(std::move(plan), isa, in_bfloat16(isa, options))};
+  return {.on_gpu = std::make_shared<const gpu::Program>(std::move(plan), *gpu)};
 }
 
 }  // namespace kaon

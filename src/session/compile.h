@@ -4,11 +4,14 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/executable.h"
 #include "graph/builder.h"
 #include "kaon/session.h"
+#include "session/executor.h"
 
 namespace kaon {
+namespace gpu {
+struct Settings;
+}
 
 // Whether bfloat16 is asked for, and to be had.
 bool in_bfloat16(kernels::Isa isa, const SessionOptions& options);
@@ -16,7 +19,8 @@ bool in_bfloat16(kernels::Isa isa, const SessionOptions& options);
 // Runs constant subgraphs on the kernels of `isa`.
 graph::Evaluator make_evaluator(kernels::Isa isa);
 
-std::unique_ptr<const cpu::Executable> compile(graph::Graph graph, kernels::Isa isa,
-                                               const SessionOptions& options);
+// For the CPU, unless there are settings for a GPU.
+Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,
+                 const SessionOptions& options);
 
 }  // namespace kaon

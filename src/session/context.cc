@@ -1,7 +1,7 @@
 #include "kaon/context.h"
 
-#include "base/fail.h"
-#include "base/overlap.h"
+#include "session/caller_buffers.h"
+#include "session/errands.h"
 #include "session/outputs.h"
 #include "session/session_impl.h"
 
@@ -12,42 +12,10 @@ class Context::Impl {
   explicit Impl(std::shared_ptr<const Session::Impl> given)
       : session(std::move(given)), runner(session->model), outputs(session->model.outputs.size()) {}
 
-  // Hands out the caller's buffers, if they fit.
-  class Buffers final : public OutputAllocator {
-   public:
-    Buffers(const Model& model, std::span<const Input> inputs, std::span<OutputBuffer> buffers)
-        : model_(model), inputs_(inputs), buffers_(buffers) {
-      if (buffers.size() != model.outputs.size()) {
-        invalid_argument(buffers.size(), " output buffers were given, expected ", model.outputs.size());
-      }
-    }
-
-    void* allocate(std::size_t output, DataType type, const Shape& shape) override {
-      OutputBuffer& buffer = buffers_[output];
-      const auto reject = [&](const auto&... reason) {
-        invalid_argument("the buffer for output '", model_.outputs[output].name, "' ", reason...);
-      };
-      if (buffer.type_ != type) reject("has type ", buffer.type_, ", expected ", type);
-      if (buffer.capacity_ < static_cast<std::size_t>(shape.element_count())) {
-        reject("holds ", buffer.capacity_, " elements, too few for shape ", to_string(shape));
-      }
-      buffer.shape_ = shape;
-      const TensorView written = buffer.view();
-      for (const Input& input : inputs_) {
-        if (overlap(written, input.tensor)) reject("overlaps input '", input.name, "'");
-      }
-      return buffer.data_;
-    }
-
-   private:
-    const Model& model_;
-    std::span<const Input> inputs_;
-    std::span<OutputBuffer> buffers_;
-  };
-
   std::shared_ptr<const Session::Impl> session;
   Runner runner;
   ReusedOutputs outputs;
+  Errands errands;
 };
 
 Context::Context(const Session& session) : impl_(std::make_unique<Impl>(session.impl_)) {}
@@ -56,7 +24,7 @@ Context& Context::operator=(Context&& other) noexcept = default;
 Context::~Context() = default;
 
 void Context::run(std::span<const Input> inputs, std::span<OutputBuffer> outputs) {
-  Impl::Buffers buffers(impl_->session->model, inputs, outputs);
+  CallerBuffers buffers(impl_->session->model, inputs, outputs);
   impl_->runner.run(inputs, buffers);
 }
 
@@ -70,9 +38,23 @@ std::span<const TensorView> Context::run(std::span<const Input> inputs) {
   return impl_->outputs.views();
 }
 
+void Context::run_async(std::span<const Input> inputs, std::span<OutputBuffer> outputs, Completion done) {
+  std::vector<std::pair<std::string, TensorView>> kept;
+  for (const Input& input : inputs) kept.emplace_back(input.name, input.tensor);
+  const auto job = [&impl = *impl_, kept = std::move(kept), outputs] {
+    std::vector<Input> named;
+    named.reserve(kept.size());
+    for (const auto& [name, tensor] : kept) named.push_back({name, tensor});
+    CallerBuffers buffers(impl.session->model, named, outputs);
+    impl.runner.run(named, buffers);
+  };
+  impl_->errands.add(job, std::move(done));
+}
+
 void Context::cancel() noexcept { impl_->runner.set_cancelled(true); }
 void Context::resume() noexcept { impl_->runner.set_cancelled(false); }
 
 std::size_t Context::scratch_bytes() const { return impl_->runner.scratch_bytes(); }
+Traffic Context::traffic() const { return impl_->runner.traffic(); }
 
 }  // namespace kaon

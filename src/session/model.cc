@@ -6,6 +6,8 @@
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/float_control.h"
+#include "gpu/devices.h"
+#include "gpu/executable.h"
 #include "onnx/import.h"
 #include "session/compile.h"
 
@@ -15,14 +17,15 @@ namespace {
 constexpr int kMaxThreads = 1024;
 
 kernels::Isa check_options(const SessionOptions& options) {
-  if (options.device != "cpu")
-    invalid_argument("unknown device '", options.device, "'; the devices are: cpu");
   if (options.threads < 1 || options.threads > kMaxThreads) {
     invalid_argument("threads is ", options.threads, ", expected from 1 to ", kMaxThreads);
   }
-  if (options.precision != "fp32" && options.precision != "bf16") {
-    invalid_argument("unknown precision '", options.precision,
-                     "' for the CPU; its precisions are: fp32, bf16");
+  const bool may_be_cpu = options.device == "cpu" || options.device == "auto",
+             may_be_gpu = options.device != "cpu";
+  if (options.precision != "fp32" && !(may_be_cpu && options.precision == "bf16") &&
+      !(may_be_gpu && options.precision == "fp16")) {
+    invalid_argument("unknown precision '", options.precision, "' for the device '", options.device,
+                     "'; its precisions are: fp32", may_be_cpu ? ", bf16" : "", may_be_gpu ? ", fp16" : "");
   }
   const char* from_environment = std::getenv("KAON_ISA");  // NOLINT(concurrency-mt-unsafe)
   return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment
@@ -36,17 +39,48 @@ cpu::Threads threads_of(const SessionOptions& options) {
 }
 
 Logger logger_of(const SessionOptions& options) {
-  return [&options](LogLevel level, std::string_view message) {
-    if (options.logger && level >= options.log_level) options.logger(level, message);
+  return [logger = options.logger, least = options.log_level](LogLevel level, std::string_view message) {
+    if (logger && level >= least) logger(level, message);
   };
 }
 
+using GpuSettings = std::shared_ptr<const gpu::Settings>;
+
+// Null without a device.
+GpuSettings gpu_settings(std::shared_ptr<gpu::Device> device, const Model& model,
+                         const SessionOptions& options) {
+  using enum gpu::Settings::Halves;
+  if (!device) return nullptr;
+  return std::make_shared<const gpu::Settings>(
+      gpu::Settings{.device = std::move(device),
+                    .cache = gpu::KernelCache(options.kernel_cache),
+                    .log = logger_of(options),
+                    .isa = model.isa,
+                    .threads = model.threads,
+                    .halves = options.precision == "fp16"
+                                  ? All
+                                  : (model.lowest_precision == DataType::Float16 ? OfTheModel : None),
+                    .fuse = options.rewrite,
+                    .cpu_fallback = options.cpu_fallback});
+}
+
+// Notes the precision that was asked for, or warns that it is not to be had.
+void settle_precision(Model& model, bool on_gpu, const SessionOptions& options) {
+  if (options.precision == "fp32") return;
+  if (on_gpu ? options.precision != "fp16" : !in_bfloat16(model.isa, options)) {
+    logger_of(options)(LogLevel::Warning, text("this ", on_gpu ? "GPU" : "CPU", " has no ", options.precision,
+                                               " products, so the model runs in fp32"));
+  } else if (size_of(model.lowest_precision) > 1) {
+    model.lowest_precision = on_gpu ? DataType::Float16 : DataType::BFloat16;
+  }
+}
+
 Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOptions import_options,
-                                   const Model& model, SessionOptions options) {
+                                   const Model& model, GpuSettings gpu, SessionOptions options) {
   import_options.logger = nullptr;  // it has had the warnings
   if (!import_options.data_folder.empty()) import_options.data_folder = absolute(import_options.data_folder);
   return [bytes = std::move(bytes), import_options = std::move(import_options), options = std::move(options),
-          isa = model.isa, declared = model.outputs](const onnx::Answers& answers) {
+          isa = model.isa, gpu = std::move(gpu), declared = model.outputs](const onnx::Answers& answers) {
     const FloatControl float_control;
     onnx::ImportedModel imported = onnx::import_model(bytes, import_options, answers);
     for (std::size_t i = 0; i < declared.size(); ++i) {
@@ -54,7 +88,7 @@ Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOpt
       invalid_model("output '", declared[i].name, "' is ", imported.outputs[i].type,
                     ", but the model declares ", declared[i].type);
     }
-    return Variant{compile(std::move(imported.graph), isa, options), imported.is_question};
+    return Variant{compile(std::move(imported.graph), isa, gpu.get(), options), imported.is_question};
   };
 }
 
@@ -62,6 +96,7 @@ Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOpt
 template <class Read>
 Model load(const SessionOptions& options, const std::filesystem::path& folder, const Read& read) {
   const kernels::Isa isa = check_options(options);
+  std::shared_ptr<gpu::Device> device = gpu::choose_device(options, logger_of(options));
   const FloatControl float_control;
   try {
     const onnx::ImportOptions import_options{folder, make_evaluator(isa), logger_of(options),
@@ -75,20 +110,20 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
     }();
     Model model{std::move(imported.inputs), std::move(imported.outputs), std::move(imported.metadata),
                 imported.lowest_precision, isa};
-    if (imported.is_question) {
-      model.variants =
-          std::make_unique<const Variants>(std::move(imported.unranked_inputs),
-                                           variant_compiler(std::move(kept), import_options, model, options));
-    } else {
-      model.executable = compile(std::move(imported.graph), isa, options);
-    }
     model.threads = threads_of(options);
-    if (in_bfloat16(isa, options)) {
-      if (size_of(model.lowest_precision) > 1) model.lowest_precision = DataType::BFloat16;
-    } else if (options.precision == "bf16") {
-      logger_of(options)(LogLevel::Warning, "this CPU has no bf16 products, so the model runs in fp32");
+    const GpuSettings gpu = gpu_settings(std::move(device), model, options);
+    if (gpu) model.placement.device = gpu->device->info;
+    if (imported.is_question) {
+      model.variants = std::make_unique<const Variants>(
+          std::move(imported.unranked_inputs),
+          variant_compiler(std::move(kept), import_options, model, gpu, options));
+    } else {
+      model.compiled = compile(std::move(imported.graph), isa, gpu.get(), options);
+      if (gpu) model.placement = model.compiled.on_gpu->placement();
     }
-    logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ", name_of(isa)));
+    settle_precision(model, gpu != nullptr, options);
+    logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ",
+                                            gpu ? model.placement.device.id : name_of(isa)));
     return model;
   } catch (const std::bad_alloc&) {
     fail(ErrorCode::OutOfMemory, "out of memory while loading the model");

@@ -4,8 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "cpu/crew.h"
-#include "cpu/executable.h"
 #include "kaon/session.h"
 #include "session/variants.h"
 
@@ -18,10 +16,11 @@ struct Model {
   Metadata metadata;
   DataType lowest_precision;
   kernels::Isa isa;
-  // One of these two is null.
-  std::unique_ptr<const cpu::Executable> executable{};
+  // One of these two is empty.
+  Compiled compiled{};
   std::unique_ptr<const Variants> variants{};
   cpu::Threads threads{};
+  Placement placement{};
 };
 
 Model load_model(const std::filesystem::path& path, const SessionOptions& options);

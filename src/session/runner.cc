@@ -23,13 +23,12 @@ Runner::Runner(const Model& model) : model_(model), ordered_(model.inputs.size()
   if (model.variants) {
     variants_ = std::make_unique<VariantExecution>(*model.variants, model.threads, &cancelled_);
   } else {
-    execution_ = std::make_unique<cpu::Execution>(*model.executable, model.threads);
-    execution_->cancel_on(&cancelled_);
+    execution_ = std::make_unique<Executor>(model.compiled, model.threads, &cancelled_);
   }
 }
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
-  put_in_order(inputs);
+  put_in_order(model_.inputs, inputs, ordered_);
   try {
     if (execution_) {
       execution_->run(ordered_, outputs);
@@ -41,9 +40,9 @@ void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   }
 }
 
-void Runner::put_in_order(std::span<const Input> inputs) {
-  const std::vector<TensorInfo>& expected = model_.inputs;
-  std::ranges::fill(ordered_, nullptr);
+void put_in_order(const std::vector<TensorInfo>& expected, std::span<const Input> inputs,
+                  std::vector<const TensorView*>& ordered) {
+  std::ranges::fill(ordered, nullptr);
   for (std::size_t given = 0; given < inputs.size(); ++given) {
     const std::string_view name = inputs[given].name;
     std::size_t index = given;
@@ -54,12 +53,12 @@ void Runner::put_in_order(std::span<const Input> inputs) {
       invalid_argument("unknown input '", name, "'; the model's inputs are ",
                        list_names(expected, [](std::size_t) { return true; }));
     }
-    if (ordered_[index] != nullptr) invalid_argument("input '", name, "' is given twice");
-    ordered_[index] = &inputs[given].tensor;
+    if (ordered[index] != nullptr) invalid_argument("input '", name, "' is given twice");
+    ordered[index] = &inputs[given].tensor;
   }
   if (inputs.size() < expected.size()) {
     invalid_argument("missing input ",
-                     list_names(expected, [this](std::size_t i) { return ordered_[i] == nullptr; }));
+                     list_names(expected, [&](std::size_t i) { return ordered[i] == nullptr; }));
   }
 }
 

@@ -5,11 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "cpu/execution.h"
 #include "session/model.h"
 #include "session/variant_execution.h"
 
 namespace kaon {
+
+// Fills `ordered` with the given tensor of each expected input.
+void put_in_order(const std::vector<TensorInfo>& expected, std::span<const Input> inputs,
+                  std::vector<const TensorView*>& ordered);
 
 // Runs a model on named inputs, one call at a time.
 class Runner {
@@ -20,16 +23,15 @@ class Runner {
   std::size_t scratch_bytes() const {
     return execution_ ? execution_->scratch_bytes() : variants_->scratch_bytes();
   }
+  Traffic traffic() const { return execution_ ? execution_->traffic() : variants_->traffic(); }
   // From any thread.
   void set_cancelled(bool cancelled) { cancelled_ = cancelled; }
 
  private:
-  void put_in_order(std::span<const Input> inputs);
-
   const Model& model_;
   std::atomic<bool> cancelled_{false};
   // One of these two is null.
-  std::unique_ptr<cpu::Execution> execution_;
+  std::unique_ptr<Executor> execution_;
   std::unique_ptr<VariantExecution> variants_;
   std::vector<const TensorView*> ordered_;
 };

@@ -31,6 +31,7 @@ const std::vector<TensorInfo>& Session::outputs() const { return impl_->model.ou
 const Metadata& Session::metadata() const { return impl_->model.metadata; }
 std::string_view Session::isa() const { return name_of(impl_->model.isa); }
 DataType Session::lowest_precision() const { return impl_->model.lowest_precision; }
+const Placement& Session::placement() const { return impl_->model.placement; }
 
 std::vector<Tensor> Session::run(std::span<const Input> inputs) const {
   FreshOutputs fresh(outputs().size());

@@ -27,12 +27,20 @@ void VariantExecution::run(std::span<const TensorView* const> inputs, OutputAllo
     nodes_.clear();
     leaves_ = 0;
   }
+  traffic_ = {};
   Node* node = &first_node(inputs);
   while (node->variant->is_question) {
-    node->execution.run(inputs, answer_);
+    run_node(*node, inputs, answer_);
     node = &follow(node->next, node->answers, answer_.views()[0]);
   }
-  node->execution.run(inputs, outputs);
+  run_node(*node, inputs, outputs);
+}
+
+void VariantExecution::run_node(Node& node, std::span<const TensorView* const> inputs,
+                                OutputAllocator& outputs) {
+  node.execution.run(inputs, outputs);
+  const Traffic copied = node.execution.traffic();
+  traffic_ = {traffic_.to_device + copied.to_device, traffic_.from_device + copied.from_device};
 }
 
 VariantExecution::Node& VariantExecution::first_node(std::span<const TensorView* const> inputs) {
@@ -54,8 +62,7 @@ VariantExecution::Node& VariantExecution::follow(std::vector<Node*>& choices, co
 
 VariantExecution::Node& VariantExecution::add_node(std::vector<Node*>& choices, onnx::Answers answers) {
   std::shared_ptr<const Variant> variant = variants_.find(answers);
-  Node& node = *nodes_.emplace_back(std::make_unique<Node>(std::move(answers), std::move(variant), threads_));
-  node.execution.cancel_on(cancelled_);
+  Node& node = *nodes_.emplace_back(std::make_unique<Node>(std::move(answers), std::move(variant), *this));
   leaves_ += choices.empty() ? 0 : 1;
   choices.push_back(&node);
   return node;

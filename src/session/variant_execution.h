@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "cpu/execution.h"
 #include "session/outputs.h"
 #include "session/variants.h"
 
@@ -20,18 +19,22 @@ class VariantExecution {
 
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
   std::size_t scratch_bytes() const;
+  Traffic traffic() const { return traffic_; }
 
  private:
   struct Node {
-    Node(onnx::Answers given, std::shared_ptr<const Variant> found, const cpu::Threads& threads)
-        : answers(std::move(given)), variant(std::move(found)), execution(*variant->executable, threads) {}
+    Node(onnx::Answers given, std::shared_ptr<const Variant> found, const VariantExecution& owner)
+        : answers(std::move(given)),
+          variant(std::move(found)),
+          execution(variant->compiled, owner.threads_, owner.cancelled_) {}
 
     onnx::Answers answers;
     std::shared_ptr<const Variant> variant;
-    cpu::Execution execution;
+    Executor execution;
     std::vector<Node*> next;
   };
 
+  void run_node(Node& node, std::span<const TensorView* const> inputs, OutputAllocator& outputs);
   Node& first_node(std::span<const TensorView* const> inputs);
   Node& follow(std::vector<Node*>& choices, const onnx::Answers& before, const TensorView& answer);
   Node& add_node(std::vector<Node*>& choices, onnx::Answers answers);
@@ -44,6 +47,7 @@ class VariantExecution {
   std::size_t leaves_ = 0;
   std::vector<std::int64_t> ranks_;
   ReusedOutputs answer_{1};
+  Traffic traffic_;
 };
 
 }  // namespace kaon

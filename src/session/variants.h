@@ -10,14 +10,14 @@
 #include <string>
 #include <vector>
 
-#include "cpu/executable.h"
 #include "onnx/import.h"
+#include "session/executor.h"
 
 namespace kaon {
 
 // The model itself, or the part of it that gives the next answer.
 struct Variant {
-  std::unique_ptr<const cpu::Executable> executable;
+  Compiled compiled;
   bool is_question;
 };
 

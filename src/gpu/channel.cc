@@ -1,0 +1,163 @@
+#include "gpu/channel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "base/fail.h"
+
+namespace kaon::gpu {
+namespace {
+
+constexpr int kCopyThreads = 256;
+constexpr std::size_t kCopyPiece = 16;
+constexpr std::size_t kStatusBytes = 3 * sizeof(std::int64_t);
+
+}  // namespace
+
+KernelText copy_kernel() {
+  return {.name = "copy",
+          .threads = kCopyThreads,
+          .argument_count = 3,
+          .body = text(
+              "#define TARGET arguments[0]\n#define SOURCE arguments[1]\n#define BYTES i64(arguments[2])\n",
+              kernel_file("copy.kernel"))};
+}
+
+Channel::Channel(Device& device, const Kernel& copier, const std::vector<std::string>& origins,
+                 std::optional<void*> stream)
+    : copier_(copier),
+      origins_(origins),
+      stream_(device.open_stream(stream)),
+      own_scratch_(device, *stream_, Device::Place::Device, 1),
+      staging_(device, *stream_, Device::Place::Host, 1),
+      status_(device.allocate(kStatusBytes, Device::Place::Host)) {
+  std::memset(status_->host, 0, kStatusBytes);
+}
+
+Channel::~Channel() {
+  try {
+    stream_->wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that has failed runs nothing any more
+  }
+}
+
+void Channel::forget_commands() {
+  commands_.kernels.clear();
+  commands_.groups.clear();
+  commands_.arguments.clear();
+}
+
+void Channel::drop_unsent() {
+  forget_commands();
+  downloads_.clear();
+}
+
+void Channel::begin_run(const Scratch* scratch) {
+  drop_unsent();
+  own_scratch_.take_back();
+  scratch_ = scratch;
+  scratch_used_ = 0;
+  traffic_ = {};
+  ++run_number_;
+}
+
+Address Channel::take_scratch(std::size_t bytes) {
+  if (bytes == 0) return status();  // any address will do but null
+  const bool has_block = scratch_ != nullptr && scratch_->block != nullptr;
+  if (!has_block && (scratch_ == nullptr || !scratch_->allocate)) return own_scratch_.take(bytes).address;
+
+  bytes = aligned(bytes);
+  Address address = address_of(scratch_->block) + scratch_used_;
+  if (has_block && bytes <= scratch_->bytes - scratch_used_) {
+    scratch_used_ += bytes;
+  } else if (scratch_->allocate) {
+    address = address_of(scratch_->allocate(bytes));
+    if (address == 0)
+      fail(ErrorCode::OutOfMemory, "the host's allocator has no ", bytes, " bytes of scratch memory");
+  } else {
+    invalid_argument("the scratch block has ", scratch_->bytes, " bytes, and the run needs at least ",
+                     scratch_used_ + bytes);
+  }
+  if (address % kCopyPiece != 0)
+    invalid_argument("the scratch memory is not aligned to ", kCopyPiece, " bytes");
+  return address;
+}
+
+std::vector<std::uint64_t>& Channel::launch(const Kernel& kernel, std::int64_t groups) {
+  commands_.kernels.push_back(&kernel);
+  commands_.groups.push_back(static_cast<std::uint32_t>(groups));
+  return commands_.arguments;
+}
+
+void Channel::copy(Address target, Address source, std::size_t bytes) {
+  constexpr std::size_t kPerGroup = kCopyThreads * kCopyPiece;
+  if (bytes == 0) return;
+  const auto groups = static_cast<std::int64_t>((target % kCopyPiece + bytes + kPerGroup - 1) / kPerGroup);
+  std::vector<std::uint64_t>& arguments = launch(copier_, groups);
+  arguments.insert(arguments.end(), {target, source, bytes});
+}
+
+Pool::Piece Channel::stage(Address beside, std::size_t bytes) {
+  const std::size_t shift = beside % kCopyPiece;
+  const Pool::Piece piece = staging_.take(shift + bytes);
+  return {piece.address + shift, piece.host + shift};
+}
+
+void Channel::upload(Address target, const void* source, std::size_t bytes) {
+  if (bytes == 0) return;
+  const Pool::Piece staged = stage(target, bytes);
+  std::memcpy(staged.host, source, bytes);
+  copy(target, staged.address, bytes);
+  traffic_.to_device += bytes;
+}
+
+void Channel::download(void* target, Address source, std::size_t bytes) {
+  if (bytes == 0) return;
+  const Pool::Piece staged = stage(source, bytes);
+  copy(staged.address, source, bytes);
+  downloads_.push_back({target, staged.host, bytes});
+  traffic_.from_device += bytes;
+}
+
+void Channel::submit() {
+  if (!commands_.kernels.empty()) stream_->submit(commands_);
+  forget_commands();
+}
+
+void Channel::wait() {
+  submit();
+  stream_->wait();
+  for (const Download& download : downloads_) std::memcpy(download.target, download.staged, download.bytes);
+  downloads_.clear();
+  staging_.take_back();
+  report_failure();
+}
+
+std::function<void()> Channel::mark() {
+  return [this, wait_for_stream = stream_->mark()] {
+    wait_for_stream();
+    report_failure();
+  };
+}
+
+void Channel::report_failure() const {
+  auto* words = reinterpret_cast<std::int64_t*>(status_->host);
+  const auto step = static_cast<std::size_t>(std::atomic_ref(words[0]).exchange(0));
+  if (step == 0) return;
+  invalid_argument(origins_.at(step - 1), "index ", words[1], " is out of range for an axis of size ",
+                   words[2]);
+}
+
+Address Lease::reserve(Channel& channel, std::size_t bytes, std::size_t kept) {
+  const bool is_held = run_number_ == channel.run_number();
+  if (is_held && bytes <= bytes_) return address_;
+  const std::size_t size = is_held ? std::max(bytes, 2 * bytes_) : bytes;
+  const Address address = channel.take_scratch(size);
+  channel.copy(address, address_, kept);
+  bytes_ = size;
+  run_number_ = channel.run_number();
+  return address_ = address;
+}
+
+}  // namespace kaon::gpu

@@ -1,0 +1,87 @@
+// A stream, with the launches that wait to go on it and the memory that they use.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu/pool.h"
+#include "kaon/lane.h"
+
+namespace kaon::gpu {
+
+// The kernel that a channel copies with.
+KernelText copy_kernel();
+
+class Channel {
+ public:
+  // `origins` names the steps that may report a bad index.
+  Channel(Device& device, const Kernel& copier, const std::vector<std::string>& origins,
+          std::optional<void*> stream = std::nullopt);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
+
+  // What a failed run left behind.
+  void drop_unsent();
+  // Does that, and takes back the scratch memory. `scratch` lasts for the run.
+  void begin_run(const Scratch* scratch = nullptr);
+  std::uint64_t run_number() const { return run_number_; }
+  Address take_scratch(std::size_t bytes);
+
+  // The caller adds the kernel's arguments to what this returns.
+  std::vector<std::uint64_t>& launch(const Kernel& kernel, std::int64_t groups);
+  // Quickest if the two lie alike within 16 bytes.
+  void copy(Address target, Address source, std::size_t bytes);
+  // `source` is read at once. `target` of a download is written by the next wait.
+  void upload(Address target, const void* source, std::size_t bytes);
+  void download(void* target, Address source, std::size_t bytes);
+
+  void submit();
+  // Submits first. Throws if a kernel has met a bad index.
+  void wait();
+  // A function for another thread, which waits in the same way for what has been submitted.
+  std::function<void()> mark();
+
+  Address status() const { return status_->address; }
+  Traffic traffic() const { return traffic_; }
+  std::size_t scratch_bytes() const { return own_scratch_.bytes(); }
+
+ private:
+  struct Download {
+    void* target;
+    const std::byte* staged;
+    std::size_t bytes;
+  };
+
+  Pool::Piece stage(Address beside, std::size_t bytes);
+  void forget_commands();
+  void report_failure() const;
+
+  const Kernel& copier_;
+  const std::vector<std::string>& origins_;
+  std::unique_ptr<Stream> stream_;
+  Pool own_scratch_;
+  Pool staging_;
+  std::unique_ptr<Memory> status_;  // a step's number from 1, an index, and the size that it missed
+  Commands commands_;
+  std::vector<Download> downloads_;
+  const Scratch* scratch_ = nullptr;
+  std::size_t scratch_used_ = 0;
+  std::uint64_t run_number_ = 0;
+  Traffic traffic_;
+};
+
+// Scratch memory that one user asks for again and again within a run, as the body of a loop does.
+class Lease {
+ public:
+  // Keeps the first `kept` bytes.
+  Address reserve(Channel& channel, std::size_t bytes, std::size_t kept = 0);
+
+ private:
+  Address address_ = 0;
+  std::size_t bytes_ = 0;
+  std::uint64_t run_number_ = 0;
+};
+
+}  // namespace kaon::gpu

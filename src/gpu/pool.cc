@@ -1,0 +1,33 @@
+#include "gpu/pool.h"
+
+#include <algorithm>
+
+namespace kaon::gpu {
+
+Pool::Piece Pool::take(std::size_t bytes) {
+  constexpr std::size_t kLeastBlock = 1 << 20;
+  bytes = aligned(bytes);
+  if (used_ > 0 && used_ + bytes > blocks_[current_]->bytes) {
+    ++current_;
+    used_ = 0;
+  }
+  if (current_ == blocks_.size()) blocks_.emplace_back();
+  std::unique_ptr<Memory>& block = blocks_[current_];
+  if (block && block->bytes < bytes) {
+    stream_.wait();
+    block.reset();
+  }
+  if (!block)
+    block = device_.allocate(std::max(kLeastBlock, aligned(bytes + bytes / 8 * spare_eighths_)), place_);
+  const Piece piece{block->address + used_, block->host == nullptr ? nullptr : block->host + used_};
+  used_ += bytes;
+  return piece;
+}
+
+std::size_t Pool::bytes() const {
+  std::size_t total = 0;
+  for (const std::unique_ptr<Memory>& block : blocks_) total += block ? block->bytes : 0;
+  return total;
+}
+
+}  // namespace kaon::gpu

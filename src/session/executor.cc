@@ -1,0 +1,29 @@
+#include "session/executor.h"
+
+#include "gpu/host_execution.h"
+
+namespace kaon {
+
+Executor::Executor(const Compiled& compiled, const cpu::Threads& threads,
+                   const std::atomic<bool>* cancelled) {
+  if (compiled.on_gpu) {
+    on_gpu_ = std::make_unique<gpu::HostExecution>(*compiled.on_gpu, threads, cancelled);
+  } else {
+    on_cpu_ = std::make_unique<cpu::Execution>(*compiled.on_cpu, threads);
+    on_cpu_->cancel_on(cancelled);
+  }
+}
+
+Executor::~Executor() = default;
+
+void Executor::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {
+  on_cpu_ ? on_cpu_->run(inputs, outputs) : on_gpu_->run(inputs, outputs);
+}
+
+std::size_t Executor::scratch_bytes() const {
+  return on_cpu_ ? on_cpu_->scratch_bytes() : on_gpu_->scratch_bytes();
+}
+
+Traffic Executor::traffic() const { return on_cpu_ ? Traffic() : on_gpu_->traffic(); }
+
+}  // namespace kaon
