@@ -253,14 +253,14 @@ def test_codes_agree_but_for_ties(case):
 
 @pytest.mark.parametrize("dtype", [U8, I8])
 def test_addition_keeps_the_ties_of_two_multiply_adds(dtype):
-    """With these scales every odd sum is a tie, which goes to the even code whatever the zero."""
+    """With these scales every odd sum is a tie. It goes to the even code, although the zero is odd."""
     every = np.arange(256).astype(dtype)
     half, one, odd = (
         Fixed(np.array(0.5, np.float32)),
         Fixed(np.array(1, np.float32)),
         Fixed(np.array(3, dtype)),
     )
-    microsoft("QLinearAdd", every.repeat(256), half, odd, np.tile(every, 256), half, None, one, odd).check()
+    microsoft("QLinearAdd", every.repeat(256), half, odd, np.tile(every, 256), half, odd, one, odd).check()
 
 
 def test_dynamic_lstm_is_within_the_noise_of_its_quantisation():
