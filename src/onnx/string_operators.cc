@@ -26,6 +26,7 @@ bool takes_strings(const Operator& entry) {
                                                            "Slice",
                                                            "Split",
                                                            "Squeeze",
+                                                           "TfIdfVectorizer",
                                                            "Tile",
                                                            "Transpose",
                                                            "Unsqueeze",

@@ -65,6 +65,23 @@ def test_repeat_interleave_loops_over_parts_of_length_1():
     check(graph, {"x": floats(3), "counts": ints(2, 0, 3)}, {"x": floats(1), "counts": ints(4)})
 
 
+def test_embedding_bag_slices_between_offsets_in_a_loop():
+    graph = """g (float[n] x, int64[m] offsets) => (float[k] y) <int64 one = {1}, int64[1] step = {1}> {
+        length = Size(offsets)
+        bags = Sub(length, one)
+        y = Loop(bags, "") <body = bag (int64 i, bool going) => (bool still, float total) {
+            here = Reshape(i, step)
+            next = Add(here, step)
+            after = Add(next, step)
+            start = Slice(offsets, here, next)
+            end = Slice(offsets, next, after)
+            members = Slice(x, start, end)
+            total = ReduceSum<keepdims = 0>(members)
+            still = Identity(going)
+        }> }"""
+    check(graph, {"x": floats(7), "offsets": ints(0, 2, 2, 7)})
+
+
 def test_a_layer_on_a_repeated_constant_is_folded():
     weights = ", ".join(map(str, floats(16)))
     graph = f"""g (float[n, 8] x) => (float[n, 2] y) <float[8, 2] w = {{{weights}}}, float[2] s = {{2, 3}}> {{

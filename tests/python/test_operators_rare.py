@@ -12,6 +12,15 @@ IMAGE = floats(1, 3, 6, 7)
 SIGNAL = floats(2, 37, 2, dtype=np.float64)
 BOXES = np.concatenate([corner := abs(floats(2, 300, 2)) * 3, corner + floats(300, 2)], 2)
 SCORES = below(50, 2, 3, 300).astype(np.float32)
+GRAMS = {
+    "pool_int64s": [2, 0, 1, 1, 1, 2, 2, 1, 0, 1, 2, 1, 1, 0],
+    "ngram_counts": [0, 2, 8],
+    "ngram_indexes": [6, 0, 1, 2, 4, 3, 5],
+    "weights": [0.5, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
+    "min_gram_length": 1,
+    "max_gram_length": 3,
+    "max_skip_count": 2,
+}
 
 
 def number(value, dtype=np.int64):
@@ -75,6 +84,10 @@ def number(value, dtype=np.int64):
         Case("STFT", 17, SIGNAL, np.int64(3), None, np.int64(10), onesided=0, oracle=reference),
         Case(
             "BitCast", 26, floats(5, dtype=np.float16), to=TensorProto.INT16, oracle=lambda x: [x.view("i2")]
+        ),
+        *(
+            Case("TfIdfVectorizer", 9, below(4, *shape), mode=mode, **GRAMS)
+            for shape, mode in [((3, 40), "TF"), ((40,), "IDF"), ((2, 2), "TFIDF")]
         ),
         Case("Affine", 7, X, alpha=2.0, beta=0.5),
         Case("Crop", 7, IMAGE, border=[1, 2, 3, 1]),

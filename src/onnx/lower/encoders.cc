@@ -23,21 +23,6 @@ host::Lookup make_lookup(const Tensor& keys, bool required) {
           std::make_shared<const Tensor>(TensorView(positions, shape)), required};
 }
 
-// The position of each element of `x` among `keys`. One that is not there gets their number, unless it is
-// `required`.
-Value positions_among(Builder& b, Value x, Value keys, bool required = false) {
-  if ((x->type == DataType::String) != (keys->type == DataType::String)) {
-    invalid_model("the input is ", x->type, ", and the keys are ", keys->type);
-  }
-  const auto find = [&]<class Key>(Key) {
-    constexpr DataType kType = data_type_of<Key>();
-    return b.host(host::built_in(make_lookup<Key>(*b.evaluate(b.cast(keys, kType)), required)),
-                  {b.cast(x, kType)}, {result_of_shape(DataType::Int64, x->shape)})[0];
-  };
-  if (keys->type == DataType::String) return find("");
-  return is_floating(keys->type) ? find(0.0) : find(std::int64_t{0});
-}
-
 Value strings_constant(Builder& b, std::span<const std::string_view> texts) {
   return b.constant(Tensor(texts, {std::ssize(texts)}));
 }
@@ -108,6 +93,19 @@ Value zip_map(NodeContext& node, Builder& b) {
 }
 
 }  // namespace
+
+Value positions_among(Builder& b, Value x, Value keys, bool required) {
+  if ((x->type == DataType::String) != (keys->type == DataType::String)) {
+    invalid_model("the input is ", x->type, ", and the keys are ", keys->type);
+  }
+  const auto find = [&]<class Key>(Key) {
+    constexpr DataType kType = data_type_of<Key>();
+    return b.host(host::built_in(make_lookup<Key>(*b.evaluate(b.cast(keys, kType)), required)),
+                  {b.cast(x, kType)}, {result_of_shape(DataType::Int64, x->shape)})[0];
+  };
+  if (keys->type == DataType::String) return find("");
+  return is_floating(keys->type) ? find(0.0) : find(std::int64_t{0});
+}
 
 Family encoders_family() {
   return {"Categories",

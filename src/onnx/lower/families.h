@@ -38,6 +38,7 @@
   X(trees_family)                 \
   X(linear_models_family)         \
   X(features_family)              \
+  X(ngrams_family)                \
   X(encoders_family)              \
   X(recurrent_family)             \
   X(branch_family)                \

@@ -25,6 +25,10 @@ Value matrix_constant(const NodeContext& node, std::string_view attribute, std::
 // Whichever of the two lists is given.
 Tensor strings_or_ints(const NodeContext& node, std::string_view strings, std::string_view ints);
 
+// The position of each element of `x` among `keys`. One that is not there gets their number, unless it is
+// `required`.
+Value positions_among(Builder& b, Value x, Value keys, bool required = false);
+
 // Input 0 as [rows, features]. A vector is one row.
 Formula features_of(const NodeContext& node, DataType type = DataType::Float32);
 

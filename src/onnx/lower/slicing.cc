@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "onnx/lower/common.h"
+#include "onnx/region.h"
 
 namespace kaon::onnx {
 namespace {
@@ -68,11 +69,22 @@ Value slice_axis(Builder& b, Value x, int axis, const Dim& start, const Dim& end
   return b.slice(x, axis, max(top, 0), count, step);
 }
 
+// A loop often cuts its bounds from a list of offsets. Only the run knows their length, and checks it.
+Dims slice_bounds(NodeContext& node, std::string_view attribute, std::size_t index, std::int64_t expected) {
+  Builder& b = node.builder();
+  if (!node.has_input(index) || node.region().ask(b.size(node.input(index)->element_count()))) {
+    return node.sizes(attribute, index);
+  }
+  return b.read_elements(b.reshape(node.input(index), {expected}));
+}
+
 Value slice(NodeContext& node, Builder& b) {
   Value x = node.input(0);
-  const Dims starts = node.sizes("starts", 1);
-  const Dims ends = node.sizes("ends", 2);
-  const std::vector<int> axes = axes_or_first(node.structural_ints("axes", 3), starts.size(), x->rank());
+  const std::optional<Ints> listed = node.structural_ints("axes", 3);
+  const std::int64_t expected = listed ? std::ssize(*listed) : 1;
+  const Dims starts = slice_bounds(node, "starts", 1, expected);
+  const Dims ends = slice_bounds(node, "ends", 2, expected);
+  const std::vector<int> axes = axes_or_first(listed, starts.size(), x->rank());
   const Ints steps = node.structural_ints("steps", 4).value_or(Ints(starts.size(), 1));
   if (ends.size() != starts.size() || steps.size() != starts.size()) {
     invalid_model("there are ", starts.size(), " starts, ", ends.size(), " ends and ", steps.size(),
