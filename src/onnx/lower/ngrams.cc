@@ -65,7 +65,11 @@ Value count_grams(NodeContext& node, Builder& b) {
   Formula counts(b, b.slice(b.reshape(table, {rows, width + 1}), 1, 0, width));
   const std::size_t mode = node.choice("mode", {"TF", "IDF", "TFIDF"});
   if (mode == 1) counts = counts.at_most(1);
-  if (mode != 0 && node.has_attribute("weights")) counts = counts * floats_constant(node, "weights", {width});
+  if (mode != 0 && node.has_attribute("weights")) {
+    const Value listed = list_constant(b, node.ints_attribute("ngram_indexes"));
+    counts = counts * b.scatter(filled(b, 0, DataType::Float32, {width}), listed,
+                                floats_constant(node, "weights", listed->shape), Combine::Assign);
+  }
   return node.input(0)->rank() == 1 ? b.squeeze(counts, 0) : counts;
 }
 

@@ -241,6 +241,10 @@ class RandomGraph:
         # A product may be regrouped, which can turn an infinity into NaN; a GELU gains its limit at -inf.
         regroups = any(node.op_type in ("MatMul", "Gemm", "Conv", "Erf") for node in self.nodes)
         special = [np.nan] if regroups else [np.nan, np.inf, -np.inf]
+        if any(
+            node.op_type == "Conv" and max(self.constants[node.input[1]].shape[2:]) > 1 for node in self.nodes
+        ):
+            special = [0.0]  # Winograd's algorithm spreads a NaN over its whole tile
         feed = {}
         for value, draw in self.inputs:
             shape = [size_in(sizes, size) for size in value.shape]

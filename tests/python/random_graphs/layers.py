@@ -110,12 +110,26 @@ def product_with_a_selection(g, x):
 def channels_first_layer(g, x):
     if x.rank not in (3, 4) or not x.width:
         return None
-    channels, width = x.width, g.pick(WIDTHS)
     x = g.transpose(x, [0, x.rank - 1, *range(1, x.rank - 1)])
-    weights = g.weights(width, channels, *[1] * (x.rank - 2), scale=channels**-0.5)
-    y = g.op("Conv", x, weights, g.weights(width), shape=replaced(x.shape, 1, width))
-    statistics = [*(g.weights(width) for _ in range(3)), g.constant(g.numbers.uniform(0.5, 2, width))]
-    return g.op("Relu", g.op("BatchNormalization", y, *statistics, shape=y.shape))
+    for _ in range(g.pick([1, 2])):
+        channels, size, axes = x.shape[1], g.pick([1, 1, 3]), x.rank - 2
+        group = g.pick([1, 1, 1, channels])
+        width = channels if group > 1 or g.chance(0.5) else g.pick(WIDTHS)
+        weights = g.weights(width, channels // group, *[size] * axes, scale=(channels * size**axes) ** -0.5)
+        options = {"group": group, "pads": [size // 2] * 2 * axes, "shape": replaced(x.shape, 1, width)}
+        y = g.op("Conv", x, weights, g.weights(width), **options)
+        for step in g.random.sample(["statistics", "residual", "Relu"], g.pick([1, 2, 3])):
+            if step == "statistics":
+                given = [*(g.weights(width) for _ in range(3)), g.constant(g.numbers.uniform(0.5, 2, width))]
+                y = g.op("BatchNormalization", y, *given, shape=y.shape)
+            else:
+                y = (
+                    g.op("Add", y, x if x.shape == y.shape else g.like(y))
+                    if step == "residual"
+                    else g.op(step, y)
+                )
+        x = y
+    return x
 
 
 @motif

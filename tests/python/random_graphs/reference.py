@@ -20,8 +20,17 @@ def _shifted(x, axis):
 
 
 class Conv(OpRun):
-    def _run(self, x, weights, bias, **_):
-        return (np.moveaxis(np.moveaxis(x, 1, -1) @ weights.reshape(weights.shape[:2]).T + bias, -1, 1),)
+    """Only with the padding that keeps the size."""
+
+    def _run(self, x, weights, bias, group=1, **_):
+        taps = weights.shape[2:]
+        rows = np.pad(np.moveaxis(x, 1, -1), [(0, 0), *((size // 2, size // 2) for size in taps), (0, 0)])
+        total = bias
+        for tap in np.ndindex(taps):
+            shifted = rows[(slice(None), *map(slice, tap, np.add(tap, x.shape[2:])))]
+            matrix = weights[(..., *tap)].T
+            total = total + (shifted @ matrix if group == 1 else shifted * matrix[0])
+        return (np.moveaxis(total, -1, 1),)
 
 
 class Erf(OpRun):
@@ -37,6 +46,12 @@ class Gather(OpRun):
 class GatherElements(OpRun):
     def _run(self, x, indices, axis=0):
         return (x[_along(indices, axis)],)
+
+
+class LayerNormalization(OpRun):
+    def _run(self, x, scale, shift=0, epsilon=None, **_):
+        deviation = x - x.mean(-1, keepdims=True)
+        return (deviation / np.sqrt((deviation**2).mean(-1, keepdims=True) + epsilon) * scale + shift,)
 
 
 class LogSoftmax(OpRun):
@@ -65,5 +80,5 @@ class TopK(OpRun):
 
 def evaluator(model):
     return ReferenceEvaluator(
-        model, new_ops=[Conv, Erf, Gather, GatherElements, LogSoftmax, MatMul, ScatterElements, TopK]
+        model, new_ops=[kind for kind in OpRun.__subclasses__() if kind.__module__ == __name__]
     )
