@@ -99,8 +99,7 @@ def test_a_conversion_may_not_change_an_integer(value, dtype):
     [
         (np.array([[1], [1, 2]], object), "object"),
         (np.zeros(2, [("pt", "f4"), ("η", "f4")]), "structured"),
-        (np.array(["jet"]), "not strings"),
-        (np.array([b"jet"]), "string"),
+        (np.array([b"jet"]), "byte string"),
         (np.array([1j]), "complex"),
     ],
 )
@@ -108,6 +107,11 @@ def test_a_conversion_may_not_change_an_integer(value, dtype):
 def test_other_arrays_are_refused_by_name(array, kind):
     np.savez("in.npz", x=array)
     assert f"in.npz['x']: {kind} arrays are not supported" in refusal("in.npz", UNSUPPORTED)
+
+
+def test_strings_are_refused_for_an_input_of_numbers():
+    np.savez("in.npz", x=np.array(["jet"]))
+    assert "in.npz['x']: numbers are expected, not strings" in refusal("in.npz", UNSUPPORTED)
 
 
 @pytest.mark.parametrize("name", ["x.npy", "x.npz", "x.pb"])
