@@ -58,7 +58,7 @@ struct Block {
 
   template <class T>
   kernels::Rows<T> rows_of(std::size_t operand) const {
-    return {static_cast<T*>(static_cast<void*>(operands[operand].data)), operands[operand].row_stride};
+    return {reinterpret_cast<T*>(operands[operand].data), operands[operand].row_stride};
   }
   template <class T>
   kernels::Matrix<T> matrix_of(std::size_t operand, Register column_stride) const {

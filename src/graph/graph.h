@@ -56,7 +56,8 @@ struct Parameter {
 
 struct Graph {
   Graph() = default;
-  Graph(Graph&&) = default;  // nodes point at each other, so a graph moves but does not copy
+  // Nodes point at each other, so a graph moves but does not copy. Moving a deque may throw.
+  Graph(Graph&&) = default;  // NOLINT(performance-noexcept-move-constructor)
   Graph& operator=(Graph&&) = default;
 
   std::deque<Node> nodes;

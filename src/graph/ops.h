@@ -139,7 +139,8 @@ struct Conv {
 struct IntegerProduct {
   // The weights are as in Conv. Their zeros and the start are constant int32 [n], and the zero of x is int32
   // [1]. The scale and the shift are [1] or [n]; an int32 result has neither.
-  enum Inputs : std::uint8_t { kX, kWeights, kWeightZeros, kStart, kZero, kScale, kShift };
+  // Inputs: x, the weights, their zeros, the start, the zero of x, the scale and the shift.
+  static constexpr std::size_t kZero = 4;
 
   Window window;
   std::int64_t groups;
