@@ -11,6 +11,8 @@ from bench.results import Result, Row
 # A turn repeats the pass until it is this long, so that the clock and the other engines' traces in the
 # caches do not count.
 TURN_SECONDS = 0.01
+# A call this long needs no trial to tell that it fills a turn.
+LONG_SECONDS = 1
 
 
 def time_case(case: Case, engines: dict[str, Engine], tolerance: float, seconds: float, rounds: int) -> Row:
@@ -19,8 +21,8 @@ def time_case(case: Case, engines: dict[str, Engine], tolerance: float, seconds:
     turns: dict[str, list[Call]] = {}
     for name, engine in engines.items():
         try:
-            calls, error = _load_and_check(case, engine)
-            turns[name] = _fill_turn(calls)
+            calls, error, quickest = _load_and_check(case, engine)
+            turns[name] = calls if quickest > LONG_SECONDS else _fill_turn(calls)
             row.results[name] = Result(error=error, agrees=error <= tolerance)
         except Exception as failure:  # each library has exception types of its own
             row.results[name] = Result(failure=" ".join(str(failure).split()) or type(failure).__name__)
@@ -46,17 +48,19 @@ def median_seconds(calls: list[Call], seconds: float) -> list[float]:
     return [statistics.median(samples) for samples in zip(*rounds, strict=True)]
 
 
-def _load_and_check(case: Case, engine: Engine) -> tuple[list[Call], float]:
-    """Also the warm-up: afterwards the engine has seen every shape."""
+def _load_and_check(case: Case, engine: Engine) -> tuple[list[Call], float, float]:
+    """The calls, the error and the seconds of the quickest call. Afterwards the engine has seen every shape."""
     bind = engine.load(case.model)
     calls = [bind(event.feed) for event in case.events]
-    errors = []
+    errors, seconds = [], []
     for call, event in zip(calls, case.events, strict=True):
+        start = time.perf_counter()
         outputs = engine.outputs(call())
+        seconds.append(time.perf_counter() - start)
         if case.any_order:
             outputs = with_rows_matched(outputs, event.expected)
         errors.append(relative_error(outputs, event.expected))
-    return calls, max(errors)
+    return calls, max(errors), min(seconds)
 
 
 def _fill_turn(one_pass: list[Call]) -> list[Call]:
