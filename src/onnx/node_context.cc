@@ -184,7 +184,12 @@ int NodeContext::axis_attribute(std::string_view name, std::optional<std::int64_
 }
 
 DataType NodeContext::type_attribute(std::string_view name, std::optional<DataType> fallback) const {
-  return fallback && !has_attribute(name) ? *fallback : to_data_type(int_attribute(name));
+  const DataType type = fallback && !has_attribute(name) ? *fallback : to_data_type(int_attribute(name));
+  // An element is an address, which no operator may make from a number.
+  if (type == DataType::String && has_input(0) && input_type(0) != type) {
+    unsupported("a cast from ", input_type(0), " to string is not supported");
+  }
+  return type;
 }
 
 std::size_t NodeContext::choice(std::string_view name,
