@@ -6,6 +6,7 @@
 #include "kernels/channelwise.h"
 #include "kernels/convolution.h"
 #include "kernels/matmul.h"
+#include "plan/window_task.h"
 
 namespace kaon::cpu {
 namespace {
@@ -55,9 +56,12 @@ RoutinePointer make_routine(const graph::op::Conv& op, const RoutineContext& con
   const plan::Weights& weights = context.step.weights[0];
   const kernels::ConvolutionShape shape{typical_window(context), op.groups, weights.shape[1],
                                         weights.shape[2] / op.groups};
-  const kernels::ConvolutionAlgorithm algorithm = choose_algorithm(shape);
-  const kernels::Convolution fixed{shape, algorithm, packed_filters(context, shape, algorithm),
-                                   padded_bias(context), op.rectify};
+  const kernels::ConvolutionAlgorithm algorithm =
+      choose_algorithm(shape, plan::keeps_to_its_rows(op, weights));
+  const float* packed = packed_filters(context, shape, algorithm);
+  const kernels::Convolution fixed{shape,      algorithm,
+                                   packed,     padded_bias(context),
+                                   op.rectify, may_skip_zeros(context.isa, shape, algorithm, packed)};
   return routine([fixed, isa = context.isa, sizes = context.step.sizes,
                   stride = context.operand(0).strides[0],
                   result = context.step.operands.size() - 1](const Block& block) {
@@ -75,11 +79,14 @@ RoutinePointer make_routine(const graph::op::Pool& op, const RoutineContext& con
   return routine([pool = channelwise_kernels(context.isa).pool, combine = op.combine,
                   sizes = context.step.sizes, stride = context.operand(0).strides[0],
                   channels = context.result().shape[0]](const Block& block) {
-    pool(combine, {.window = window_in(block, sizes),
+    const kernels::Window window = window_in(block, sizes);
+    if (block.size(channels) == 0) return;
+    pool(combine, {.window = window,
                    .channels = block.size(channels),
                    .x = pixels_in(block, stride),
                    .rows = {block.first_row, block.first_row + block.rows},
-                   .result = block.rows_of<float>(1)});
+                   .result = block.rows_of<float>(1),
+                   .taps = block.scratch_for<kernels::ChannelwiseTap>(most_taps_inside(window))});
   });
 }
 

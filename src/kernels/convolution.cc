@@ -5,6 +5,7 @@
 
 #include "kernels/channelwise.h"
 #include "kernels/matmul.h"
+#include "kernels/planar.h"
 #include "kernels/winograd.h"
 
 namespace kaon::kernels {
@@ -46,7 +47,8 @@ void convolve_unfolded(Isa isa, const Convolution& job, float* scratch) {
                       .b = {job.weights + group * packed_size(depth, filters), Product::kPacked},
                       .start = {job.bias + group * filters, 0},
                       .result = {job.result.row(row) + group * filters, job.result.stride},
-                      .rectify = job.rectify};
+                      .rectify = job.rectify,
+                      .may_skip_zeros = job.may_skip_zeros};
       if (job.addend.data != nullptr)
         product.addend = {job.addend.row(row) + group * filters, job.addend.stride};
       matmul_kernels(isa).multiply(product);
@@ -71,6 +73,7 @@ std::int64_t packed_size(const ConvolutionShape& shape, const ConvolutionAlgorit
   if (algorithm.kind == Kind::Depthwise) return packed_size(tap_count(shape.window), shape.groups);
   if (algorithm.kind == Kind::Winograd)
     return shape.groups * WinogradLayout(shape, algorithm).group_weights();
+  if (algorithm.kind == Kind::Planar) return shape.groups * depth_of(shape) * shape.filters;
   return shape.groups * packed_size(depth_of(shape), shape.filters);
 }
 
@@ -90,14 +93,40 @@ void pack(Isa isa, const ConvolutionShape& shape, const ConvolutionAlgorithm& al
     copy_group(isa, shape, filters, group, dense.data());
     if (algorithm.kind == Kind::Winograd) {
       pack_winograd(isa, WinogradLayout(shape, algorithm), dense.data(), packed);
+    } else if (algorithm.kind == Kind::Planar) {
+      std::copy_n(dense.data(), size / shape.groups, packed);
     } else {
       matmul_kernels(isa).pack({dense.data(), shape.filters}, depth_of(shape), shape.filters, packed);
     }
   }
 }
 
+bool may_skip_zeros(Isa isa, const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm,
+                    const float* packed) {
+  // Fewer channels are those of an image, not of a ReLU.
+  constexpr std::int64_t kFewestChannels = 16;
+  if (algorithm.kind != Kind::Unfolded || shape.channels < kFewestChannels) return false;
+  for (std::int64_t group = 0; group < shape.groups;
+       ++group, packed += packed_size(depth_of(shape), shape.filters)) {
+    if (!matmul_kernels(isa).is_finite(packed, depth_of(shape), shape.filters)) return false;
+  }
+  return true;
+}
+
+Span share_of_tiles(const Convolution& job, std::int64_t tiles_per_image) {
+  const auto& [planes, lines, columns] = job.shape.window;
+  const std::int64_t pixels = planes.outputs * lines.outputs * columns.outputs;
+  const auto tile_at = [&](std::int64_t row) {
+    return static_cast<std::int64_t>(__int128_t{row} * tiles_per_image / pixels);
+  };
+  return {tile_at(job.rows.begin), tile_at(job.rows.end)};
+}
+
 std::int64_t scratch_size(const Convolution& job) {
-  if (job.algorithm.kind == Kind::Depthwise || job.shape.filters == 0) return 0;
+  constexpr std::int64_t kTapFloats = sizeof(ChannelwiseTap) / sizeof(float);
+  if (job.shape.filters == 0) return 0;
+  if (job.algorithm.kind == Kind::Depthwise) return most_taps_inside(job.shape.window) * kTapFloats;
+  if (job.algorithm.kind == Kind::Planar) return planar_scratch_size(job.shape);
   if (job.algorithm.kind == Kind::Winograd) return winograd_scratch_size(job);
   return unfolded_rows(job) * unfolded_stride(depth_of(job.shape));
 }
@@ -111,12 +140,14 @@ void convolve(Isa isa, const Convolution& job, float* scratch) {
                                          .x = job.x,
                                          .rows = job.rows,
                                          .result = job.result,
+                                         .taps = reinterpret_cast<ChannelwiseTap*>(scratch),
                                          .weights = {job.weights, round_up(job.shape.groups, kColumnPadding)},
                                          .bias = job.bias,
                                          .addend = job.addend,
                                          .rectify = job.rectify});
       break;
     case Kind::Unfolded: convolve_unfolded(isa, job, scratch); break;
+    case Kind::Planar: convolve_planar(isa, job, scratch); break;
     case Kind::Winograd: convolve_winograd(isa, job, scratch); break;
   }
 }

@@ -18,7 +18,7 @@ struct ConvolutionShape {
 
 // It decides how the weights are packed, and how results are rounded.
 struct ConvolutionAlgorithm {
-  enum class Kind : std::uint8_t { Depthwise, Unfolded, Winograd };
+  enum class Kind : std::uint8_t { Depthwise, Unfolded, Winograd, Planar };
 
   Kind kind = Kind::Unfolded;
   // The rest is for Winograd. Two axes are transformed at this many points; at one point an axis stays as it
@@ -29,8 +29,9 @@ struct ConvolutionAlgorithm {
   std::int64_t abreast = 1;
 };
 
-// `shape` has the sizes of a typical image.
-ConvolutionAlgorithm choose_algorithm(const ConvolutionShape& shape);
+// `shape` has the sizes of a typical image. Winograd and Planar work by tiles, and `exact_rows` rules them
+// out.
+ConvolutionAlgorithm choose_algorithm(const ConvolutionShape& shape, bool exact_rows);
 
 // [taps, channels, groups * filters]
 struct Filters {
@@ -42,6 +43,9 @@ struct Filters {
 std::int64_t packed_size(const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm);
 void pack(Isa isa, const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm,
           const Filters& filters, float* packed);
+// As in Product.
+bool may_skip_zeros(Isa isa, const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm,
+                    const float* packed);
 
 // result = bias + the products + addend, then max(., 0) if `rectify`.
 struct Convolution {
@@ -50,13 +54,17 @@ struct Convolution {
   const float* weights;  // packed
   const float* bias;     // read up to kColumnPadding past its end
   bool rectify;
+  bool may_skip_zeros;
 
   Rows<const float> x{};  // all pixels
-  // The share of the work to do. It is just these output pixels, unless the algorithm is Winograd.
+  // The share of the work to do. An algorithm that works by tiles writes other pixels than just these.
   Span rows{};
   Rows<const float> addend{};  // from rows.begin on, as is the result; may be null
   Rows<float> result{};
 };
+
+// The tiles that stand for the job's rows, counted through all images.
+Span share_of_tiles(const Convolution& job, std::int64_t tiles_per_image);
 
 // In floats.
 std::int64_t scratch_size(const Convolution& job);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/matmul.h"
+#include "kernels/planar.h"
 #include "kernels/winograd.h"
 #include "kernels/winograd_points.h"
 
@@ -21,7 +22,7 @@ double real(std::int64_t count) { return static_cast<double>(count); }
 double vectors(std::int64_t floats) { return real(divide_up(floats, kLanes)); }
 
 double product_cycles(double rows, std::int64_t depth, std::int64_t columns) {
-  constexpr double kCyclesPerWeightVector = 8, kStoreDepth = 4;
+  constexpr double kCyclesPerWeightVector = 11, kStoreDepth = 4;
   const double per_vector = columns <= kLanes ? 0.7 : 0.55;
   const double computing = rows * (real(depth) + kStoreDepth) * vectors(columns) * per_vector;
   const double streaming = real(depth) * vectors(columns) * kCyclesPerWeightVector;
@@ -55,21 +56,39 @@ double winograd_cycles(const ConvolutionShape& shape, const ConvolutionAlgorithm
              product_cycles(tiles * real(layout.tile_rows), layout.depth, layout.columns);
 }
 
-std::vector<int> possible_points(const WindowAxis& axis) {
-  if (axis.stride != 1 || axis.dilation != 1) return {};
-  if (axis.taps == 1) return {1};
-  std::vector<int> points;
-  for (int count = 4; count <= kMaxPoints; count += 2) {
-    if (count > axis.taps) points.push_back(count);
-  }
-  return points;
+double depthwise_cycles(const ConvolutionShape& shape) {
+  const auto& [planes, lines, columns] = shape.window;
+  return real(planes.outputs) * real(lines.outputs) * real(columns.outputs) * vectors(shape.groups) *
+         (real(tap_count(shape.window)) + 2);
+}
+
+double planar_cycles(const ConvolutionShape& shape) {
+  const WindowAxis &lines = shape.window[1], &columns = shape.window[2];
+  const auto moving = [&](std::int64_t channels) {
+    const double transposing = channels <= 4 ? 3 * real(channels) : 100 * vectors(channels);
+    return real(lines.outputs) *
+           (real(columns.outputs) / kLanes * transposing + 3 * real(channels) * vectors(columns.outputs));
+  };
+  const double pixels = real(lines.outputs) * real(columns.outputs + columns.taps - 1) + kPlaneOverrun / 2.0;
+  const double products = real(shape.groups * shape.channels * tap_count(shape.window));
+  return pixels / kLanes * products * (0.5 * real(shape.filters) + 0.6 * real(divide_up(shape.filters, 4))) +
+         moving(shape.groups * shape.channels) + moving(shape.groups * shape.filters) + 10 * kCallCycles;
+}
+
+bool is_plain(const WindowAxis& axis) { return axis.stride == 1 && axis.dilation == 1; }
+bool is_absent(const WindowAxis& axis) {
+  return axis.taps == 1 && axis.inputs == 1 && axis.outputs == 1 && axis.before == 0;
 }
 
 // Rounding errors grow with the points, and so does the memory of the weights.
-bool is_moderate(int outer_points, int inner_points, std::int64_t taps) {
-  constexpr std::int64_t kMaxGrowth = 4;
-  if (std::int64_t{outer_points} * inner_points > kMaxGrowth * taps) return false;
-  return std::min(outer_points, inner_points) == 1 || std::max(outer_points, inner_points) < kMaxPoints;
+std::vector<int> possible_points(const WindowAxis& axis) {
+  if (!is_plain(axis)) return {};
+  if (axis.taps == 1) return {1};
+  std::vector<int> points;
+  for (int count = 4; count <= kMaxPoints; count += 2) {
+    if (count > axis.taps && count <= 2 * axis.taps) points.push_back(count);
+  }
+  return points;
 }
 
 std::vector<ConvolutionAlgorithm> winograd_algorithms(const ConvolutionShape& shape) {
@@ -78,13 +97,13 @@ std::vector<ConvolutionAlgorithm> winograd_algorithms(const ConvolutionShape& sh
   const auto add = [&](const WindowAxis& outer, const WindowAxis& inner, bool slides, std::int64_t abreast) {
     for (const int outer_points : possible_points(outer)) {
       for (const int inner_points : possible_points(inner)) {
-        if (!is_moderate(outer_points, inner_points, outer.taps * inner.taps)) continue;
+        if (std::min(outer_points, inner_points) > 1 && std::max(outer_points, inner_points) == kMaxPoints)
+          continue;
         found.push_back({Kind::Winograd, {outer_points, inner_points}, slides, abreast});
       }
     }
   };
-  if (first.taps == 1 && first.inputs == 1 && first.outputs == 1 && first.before == 0)
-    add(middle, last, false, 1);
+  if (is_absent(first)) add(middle, last, false, 1);
   if (last.dilation == 1 && last.stride <= last.taps && (shape.groups == 1 || last.taps == 1)) {
     const std::int64_t most = shape.groups == 1 ? std::max<std::int64_t>(2 * kLanes / shape.filters, 1) : 1;
     for (std::int64_t abreast = 1; abreast <= most; ++abreast) add(first, middle, true, abreast);
@@ -94,17 +113,23 @@ std::vector<ConvolutionAlgorithm> winograd_algorithms(const ConvolutionShape& sh
 
 }  // namespace
 
-ConvolutionAlgorithm choose_algorithm(const ConvolutionShape& shape) {
-  if (shape.channels == 1 && shape.filters == 1) return {Kind::Depthwise};
-  ConvolutionAlgorithm best;
+ConvolutionAlgorithm choose_algorithm(const ConvolutionShape& shape, bool exact_rows) {
+  const bool is_depthwise = shape.channels == 1 && shape.filters == 1;
+  ConvolutionAlgorithm best{is_depthwise ? Kind::Depthwise : Kind::Unfolded};
   const auto is_empty = [](const WindowAxis& axis) { return axis.outputs == 0; };
-  if (shape.channels == 0 || shape.filters == 0 || std::ranges::any_of(shape.window, is_empty)) return best;
-  double least = unfolded_cycles(shape);
-  for (const ConvolutionAlgorithm& algorithm : winograd_algorithms(shape)) {
-    const double cycles = winograd_cycles(shape, algorithm);
-    if (cycles >= least) continue;
+  if (exact_rows || shape.channels == 0 || shape.filters == 0 || std::ranges::any_of(shape.window, is_empty))
+    return best;
+  double least = is_depthwise ? depthwise_cycles(shape) : unfolded_cycles(shape);
+  const auto consider = [&](const ConvolutionAlgorithm& algorithm, double cycles) {
+    if (cycles >= least) return;
     best = algorithm;
     least = cycles;
+  };
+  if (shape.filters < kLanes && is_absent(shape.window[0]) && std::ranges::all_of(shape.window, is_plain)) {
+    consider({Kind::Planar}, planar_cycles(shape));
+  }
+  for (const ConvolutionAlgorithm& algorithm : winograd_algorithms(shape)) {
+    consider(algorithm, winograd_cycles(shape, algorithm));
   }
   return best;
 }

@@ -5,6 +5,7 @@
 //   }
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -33,6 +34,11 @@ struct WindowAxis {
   std::int64_t extent() const { return (taps - 1) * dilation + 1; }
   // Those that are not on padding.
   Span taps_inside(std::int64_t output) const;
+  // Those of `count` inputs from an output's origin on that are not padding.
+  Span inputs_inside(std::int64_t output, std::int64_t count) const {
+    return {std::clamp<std::int64_t>(-origin(output), 0, count),
+            std::clamp<std::int64_t>(inputs - origin(output), 0, count)};
+  }
 };
 
 // Outermost first. A window of fewer axes leaves the first ones as they are by default.

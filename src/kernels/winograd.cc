@@ -16,13 +16,7 @@ constexpr std::int64_t kHalfwayFloats = kMaxPoints * kMaxPoints * kPiece;
 struct Blocking {
   Blocking(const Convolution& job, const WinogradLayout& layout) {
     constexpr std::int64_t kL2Floats = 220 << 10, kLeastRows = 12, kStreamingRows = 96, kRowUnit = 6;
-    const std::int64_t image_pixels = layout.outer.outputs * layout.inner.outputs * layout.line.outputs;
-    const auto tile_at = [&](std::int64_t row) {
-      return row / image_pixels * layout.tiles_per_image() +
-             static_cast<std::int64_t>(__int128_t{row % image_pixels} * layout.tiles_per_image() /
-                                       image_pixels);
-    };
-    tiles = {tile_at(job.rows.begin), tile_at(job.rows.end)};
+    tiles = share_of_tiles(job, layout.tiles_per_image());
     input_row = layout.groups * layout.channels * layout.abreast * layout.line.stride;
     output_row = layout.groups * layout.columns;
     const std::int64_t row_floats = std::max(input_row, output_row);
@@ -50,11 +44,6 @@ struct Blocking {
 struct Tile {
   std::int64_t image, outer, inner, segment;
 };
-
-// The inputs of a tile that are not padding.
-Span inputs_inside(std::int64_t origin, std::int64_t count, std::int64_t inputs) {
-  return {std::clamp<std::int64_t>(-origin, 0, count), std::clamp<std::int64_t>(inputs - origin, 0, count)};
-}
 
 // The inputs of point p lie in slot p + 1, and its product goes to slot p, which is still in L1.
 class Winograd {
@@ -112,12 +101,11 @@ class Winograd {
     const WindowAxis& line = layout_.line;
     const std::int64_t channels = layout_.groups * layout_.channels, stride = job_.x.stride;
     const std::int64_t width = layout_.tile_rows * layout_.abreast * line.stride;
-    const std::int64_t a = outer.origin(tile.outer * outer.tile_outputs());
-    const std::int64_t b = inner.origin(tile.inner * inner.tile_outputs());
-    const std::int64_t c = line.origin(tile.segment * layout_.useful_rows * layout_.abreast);
-    const Span as = inputs_inside(a, outer.points, outer.inputs);
-    const Span bs = inputs_inside(b, inner.points, inner.inputs);
-    const Span cs = as.size() > 0 && bs.size() > 0 ? inputs_inside(c, width, line.inputs) : Span{};
+    const std::int64_t top = tile.outer * outer.tile_outputs(), left = tile.inner * inner.tile_outputs();
+    const std::int64_t start = tile.segment * layout_.useful_rows * layout_.abreast;
+    const std::int64_t a = outer.origin(top), b = inner.origin(left), c = line.origin(start);
+    const Span as = outer.inputs_inside(top, outer.points), bs = inner.inputs_inside(left, inner.points);
+    const Span cs = as.size() > 0 && bs.size() > 0 ? line.inputs_inside(start, width) : Span{};
     clear(points, cs.begin * channels);
     clear(points + cs.end * channels, (width - cs.end) * channels);
 

@@ -42,6 +42,11 @@ double cycles_per_row(const Step& step, const std::int64_t* registers) {
   constexpr double kCyclesPerTree = 16;
   if (const auto* trees = std::get_if<op::Trees>(&step.op))
     return kCyclesPerTree * static_cast<double>(trees->forest->roots.size());
+  if (const auto* pool = std::get_if<op::Pool>(&step.op)) {
+    double elements = core_size(step.operands.back(), registers);
+    for (const graph::Window::Axis& axis : pool->window.axes) elements *= static_cast<double>(axis.taps);
+    return elements / kMultiplyAddsPerCycle * 2;
+  }
   // Of a table, a row touches one row.
   double elements = is_any<op::Scatter>(step) ? 0 : core_size(step.operands.back(), registers);
   if (!is_any<op::Gather, op::GatherAdd>(step) && step.weights.empty()) {

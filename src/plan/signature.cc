@@ -108,9 +108,7 @@ void add(TaskBuilder& b, Value node, const op::Dense& /*dense*/) {
 void add(TaskBuilder& b, Value node, const op::Conv& conv) {
   Task& task = add_window_task(b, node, conv.window, {node->inputs.begin() + 3, node->inputs.end()});
   task.weights = {b.weights(node->input(1)), b.weights(node->input(2))};
-  // Where there is a product to do, neighbouring lines share work. Such a step may then write rows that are
-  // not the block's own, though none twice.
-  task.tiles = node->shape.back() == conv.groups && node->input()->shape.back() == conv.groups;
+  task.tiles = keeps_to_its_rows(conv, task.weights[0]);
 }
 
 // As in add_window_task, or [k] without a window; then [1], and perhaps twice [1] or [n] -> [n].
@@ -208,7 +206,7 @@ void add(TaskBuilder& b, Value node, const op::Recurrent& /*recurrent*/) {
 
 void add_elementwise(TaskBuilder& builder, Value node, const op::Map& map, std::vector<View> operands) {
   // Longer rows are quicker, but rows that grow with the event would leave nothing to tile by.
-  constexpr std::int64_t kLongRow = 64;
+  constexpr std::int64_t kLongRow = 64, kShortRun = 16;
   Dims shape = operands.back().shape;
   for (View& operand : operands) operand = operand.broadcast(shape);
   const auto reshape_all = [&](const Dims& new_shape) {
@@ -226,7 +224,14 @@ void add_elementwise(TaskBuilder& builder, Value node, const op::Map& map, std::
   while (shape.size() > 2) {
     const Dims merged = merge_axes(shape, static_cast<int>(shape.size()) - 2, static_cast<int>(shape.size()));
     const bool short_enough = merged.back().is_constant() && merged.back().constant_term() <= kLongRow;
-    if (!(short_enough || shape.back() == 1) || !reshape_all(merged)) break;
+    // Rows that are unevenly spaced would come a few at a time.
+    const auto is_uneven = [&](const View& operand) {
+      return !operand.reshaped(merge_axes(shape, 0, shape.size() - 1));
+    };
+    const bool few_in_a_run = merged.back().is_constant() &&
+                              known_at_most(shape[shape.size() - 2], kShortRun) &&
+                              std::ranges::any_of(operands, is_uneven);
+    if (!(short_enough || few_in_a_run || shape.back() == 1) || !reshape_all(merged)) break;
   }
   builder.add(node, static_cast<int>(shape.size()) - 1, std::move(operands)).op = map;
 }

@@ -11,4 +11,11 @@ namespace kaon::plan {
 Task& add_window_task(TaskBuilder& builder, Value node, const graph::Window& window,
                       const graph::Values& beside = {});
 
+// Whether a Conv's step writes just the rows that it is given, so that it can share a tile with others. The
+// rest gain more by sharing work between neighbouring lines: they may write any rows, though none twice.
+inline bool keeps_to_its_rows(const graph::op::Conv& conv, const Weights& filters) {
+  constexpr std::int64_t kFewestChannels = 8;
+  return filters.shape[1] == 1 && filters.shape[2] == conv.groups && conv.groups >= kFewestChannels;
+}
+
 }  // namespace kaon::plan

@@ -17,6 +17,7 @@ void recognize_integers(Rewriter& rewriter);
 void requantize(Rewriter& rewriter);
 void fold_affine(Rewriter& rewriter);
 void narrow_before_scatter(Rewriter& rewriter);
+void simplify_windows(Rewriter& rewriter);
 void distribute_products(Rewriter& rewriter);
 void attach_epilogues(Rewriter& rewriter);
 void fold_constants(Rewriter& rewriter);

@@ -74,6 +74,8 @@ SHAPES = [
     conv((1, 64, 14, 14), (64, 32, 3, 3), 1, group=2),
     conv((2, 8, 11, 12, 13), (8, 8, 5, 5, 5), 1),
     conv((2, 3, 20, 10), (3, 3, 3, 3), 1),
+    conv((2, 1, 70, 300), (1, 1, 5, 5), 2),
+    conv((2, 4, 33, 37), (4, 1, 3, 3), group=4),
     conv((1, 2, 9000), (2, 2, 9), 4),
     conv((1, 8, 9, 1300), (4, 8, 3, 3), 1),
     conv((1, 3, 31, 33), (24, 3, 7, 7), 3, strides=[2, 2]),
@@ -155,7 +157,7 @@ def test_forms(case):
 
 
 def network():
-    """A residual block whose branches end in one tensor, and a second block that reads a part of that."""
+    """Residuals, branches that end in one tensor, and the neighbours that a window takes in or passes."""
     node, same = helper.make_node, {"pads": [1, 1, 1, 1]}
     nodes = [
         node("Conv", ["x", "first"], ["a"], **same),
@@ -170,13 +172,26 @@ def network():
         node("AveragePool", ["f"], ["j"], kernel_shape=[3, 3], count_include_pad=1, **same),
         node("Conv", ["j", "pointwise", "shift"], ["k"]),
         node("Concat", ["f", "h", "i", "k"], ["l"], axis=1),
-        node("MaxPool", ["l"], ["y"], kernel_shape=[2, 2], strides=[2, 2]),
+        node("AveragePool", ["l"], ["m"], kernel_shape=[3, 3], count_include_pad=1, **same),
+        node("Conv", ["m", "narrowing", "shift"], ["n"]),
+        node("Pad", ["n", "pads"], ["o"]),
+        node("Conv", ["o", "square"], ["p"], strides=[2, 2]),
+        node("Relu", ["p"], ["q"]),
+        node("Conv", ["q", "pointwise", "shift"], ["r"]),
+        node("AveragePool", ["r"], ["s"], kernel_shape=[2, 1], strides=[2, 1]),
+        node("Conv", ["x", "few"], ["t"], **same),
+        node("Add", ["t", "x"], ["u"]),
+        node("Relu", ["u"], ["z"]),
+        node("MaxPool", ["s"], ["y"], kernel_shape=[2, 2], strides=[2, 2]),
     ]
     scale, shift, mean, variance = floats(4, 32)
     return models.model_of(
         nodes,
         [models.declare("x", "float32", [None, 3, None, None])],
-        [models.declare("y", "float32", [None] * 4)],
+        [models.declare(name, "float32", [None] * 4) for name in "yz"],
+        narrowing=filters(32, 101, 1, 1),
+        few=filters(3, 3, 3, 3),
+        pads=np.array([0, 0, 2, 0, 0, 0, 1, 1]),
         first=filters(32, 3, 3, 3),
         square=filters(32, 32, 3, 3),
         depthwise=filters(32, 1, 3, 3),
@@ -191,7 +206,7 @@ def network():
 
 def test_network_at_changing_sizes():
     session = kaon.InferenceSession(network())
-    for shape in [(1, 3, 30, 41), (3, 3, 2, 2), (2, 3, 9, 5)]:
+    for shape in [(1, 3, 30, 41), (3, 3, 6, 4), (2, 3, 9, 5)]:
         feed = {"x": floats(*shape)}
         assert_close(session.run(None, feed), onnx_runtime(network(), feed))
 

@@ -56,6 +56,40 @@ void copy_transposed(Matrix<const float> source, Matrix<float> target, std::int6
   }
 }
 
+// Rows of kWidth adjacent elements, one after another, from kWidth planes. There is a vector's worth at
+// least.
+template <int kWidth>
+void interleave(Rows<const float> planes, float* rows, std::int64_t count) {
+  for (std::int64_t next = 0; next < count; next += kLanes) {
+    const std::int64_t at = std::min(next, count - kLanes);
+    const auto plane = [&](int index) KAON_LAMBDA { return load(planes.row(index) + at); };
+    if constexpr (kWidth == 2) hn::StoreInterleaved2(plane(0), plane(1), kFloats, rows + 2 * at);
+    if constexpr (kWidth == 3) hn::StoreInterleaved3(plane(0), plane(1), plane(2), kFloats, rows + 3 * at);
+    if constexpr (kWidth == 4)
+      hn::StoreInterleaved4(plane(0), plane(1), plane(2), plane(3), kFloats, rows + 4 * at);
+  }
+}
+
+template <int kWidth>
+void deinterleave(const float* rows, Rows<float> planes, std::int64_t count) {
+  for (std::int64_t next = 0; next < count; next += kLanes) {
+    const std::int64_t at = std::min(next, count - kLanes);
+    Vector v[kWidth];
+    if constexpr (kWidth == 2) hn::LoadInterleaved2(kFloats, rows + 2 * at, v[0], v[1]);
+    if constexpr (kWidth == 3) hn::LoadInterleaved3(kFloats, rows + 3 * at, v[0], v[1], v[2]);
+    if constexpr (kWidth == 4) hn::LoadInterleaved4(kFloats, rows + 4 * at, v[0], v[1], v[2], v[3]);
+    KAON_UNROLL
+    for (int index = 0; index < kWidth; ++index) store(v[index], planes.row(index) + at);
+  }
+}
+
+constexpr std::array kInterleave{interleave<2>, interleave<3>, interleave<4>};
+constexpr std::array kDeinterleave{deinterleave<2>, deinterleave<3>, deinterleave<4>};
+
+bool is_interleaved(std::int64_t width, std::int64_t stride, std::int64_t count) {
+  return width >= 2 && width <= 4 && stride == width && count >= kLanes;
+}
+
 void copy(Matrix<const float> source, Matrix<float> target, std::int64_t rows, std::int64_t columns) {
   // Below this many columns or rows, most lanes of a transposed square would be idle.
   constexpr std::int64_t kNarrow = 3;
@@ -69,6 +103,10 @@ void copy(Matrix<const float> source, Matrix<float> target, std::int64_t rows, s
     for (std::int64_t row = 0; row < rows; ++row) copy_row(source.row(row), target.row(row), columns);
   } else if (to_rows && source.column_stride == 0 && columns > 0) {
     for (std::int64_t row = 0; row < rows; ++row) fill_row(splat(*source.row(row)), target.row(row), columns);
+  } else if (to_rows && source.row_stride == 1 && is_interleaved(columns, target.row_stride, rows)) {
+    kInterleave[columns - 2]({source.data, source.column_stride}, target.data, rows);
+  } else if (to_rows && source.row_stride == 1 && is_interleaved(rows, source.column_stride, columns)) {
+    kDeinterleave[rows - 2](source.data, {target.data, target.row_stride}, columns);
   } else if (to_rows && source.row_stride == 1 && std::min(rows, columns) >= kNarrow) {
     copy_transposed(source, target, rows, columns);
   } else {
