@@ -21,15 +21,25 @@ constexpr double kCallCycles = 30;
 double real(std::int64_t count) { return static_cast<double>(count); }
 double vectors(std::int64_t floats) { return real(divide_up(floats, kLanes)); }
 
-double product_cycles(double rows, std::int64_t depth, std::int64_t columns) {
-  constexpr double kCyclesPerWeightVector = 11, kStoreDepth = 4;
-  const double per_vector = columns <= kLanes ? 0.7 : 0.55;
-  const double computing = rows * (real(depth) + kStoreDepth) * vectors(columns) * per_vector;
-  const double streaming = real(depth) * vectors(columns) * kCyclesPerWeightVector;
+// `share` is that of the multiply-adds that are not skipped.
+double product_cycles(double rows, std::int64_t depth, std::int64_t columns, double cycles_per_load,
+                      double share = 1) {
+  constexpr double kStoreDepth = 4;
+  // A single vector of columns needs a load for each multiply-add.
+  const double per_vector = columns <= kLanes ? 0.95 : 0.55;
+  const double computing = rows * (real(depth) * share + kStoreDepth) * vectors(columns) * per_vector;
+  const double streaming = real(depth) * vectors(columns) * cycles_per_load;
   return std::max(computing, streaming) + std::min(computing, streaming) / 4 + 2 * kCallCycles;
 }
 
+// For a vector of weights. Large layers belong to models that no cache holds.
+double load_cycles(const ConvolutionShape& shape) {
+  const double weights = real(shape.groups * shape.filters) * real(shape.channels * tap_count(shape.window));
+  return weights < 4e3 ? 2 : weights < 2e5 ? 8 : 13;
+}
+
 double unfolded_cycles(const ConvolutionShape& shape) {
+  constexpr double kNotZero = 0.8;
   const auto& [planes, lines, columns] = shape.window;
   const double pixels = real(planes.outputs) * real(lines.outputs) * real(columns.outputs);
   const std::int64_t together = shape.groups == 1 && columns.dilation == 1 ? columns.taps : 1;
@@ -38,7 +48,8 @@ double unfolded_cycles(const ConvolutionShape& shape) {
   const double copying = pixels * real(tap_count(shape.window) / together) *
                          (2 * vectors(together * shape.channels) + 1 + runs * kCallCycles);
   return real(shape.groups) *
-         (copying + product_cycles(pixels, tap_count(shape.window) * shape.channels, shape.filters));
+         (copying + product_cycles(pixels, tap_count(shape.window) * shape.channels, shape.filters,
+                                   load_cycles(shape), shape.channels >= kLanes ? kNotZero : 1));
 }
 
 double winograd_cycles(const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm) {
@@ -53,7 +64,7 @@ double winograd_cycles(const ConvolutionShape& shape, const ConvolutionAlgorithm
       layout.tile_rows > layout.useful_rows ? 2 * kCallCycles + 4 * real(layout.points()) : 0;
   return tiles * (real(layout.points()) * lines * per_vector + 2 * passes * kCallCycles + margins) +
          real(layout.groups * layout.points()) *
-             product_cycles(tiles * real(layout.tile_rows), layout.depth, layout.columns);
+             product_cycles(tiles * real(layout.tile_rows), layout.depth, layout.columns, load_cycles(shape));
 }
 
 double depthwise_cycles(const ConvolutionShape& shape) {
@@ -71,7 +82,7 @@ double planar_cycles(const ConvolutionShape& shape) {
   };
   const double pixels = real(lines.outputs) * real(columns.outputs + columns.taps - 1) + kPlaneOverrun / 2.0;
   const double products = real(shape.groups * shape.channels * tap_count(shape.window));
-  return pixels / kLanes * products * (0.5 * real(shape.filters) + 0.6 * real(divide_up(shape.filters, 4))) +
+  return pixels / kLanes * products * (0.5 * real(shape.filters) + 0.8 * real(divide_up(shape.filters, 4))) +
          moving(shape.groups * shape.channels) + moving(shape.groups * shape.filters) + 10 * kCallCycles;
 }
 

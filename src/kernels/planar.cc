@@ -35,8 +35,6 @@ struct Patch {
   float* planes;
 };
 
-// Short lines would leave a transposition with few lanes at work, so whole lines pass through `joined_` as
-// one.
 class Planar {
  public:
   Planar(Isa isa, const Convolution& job, float* scratch)
@@ -47,7 +45,7 @@ class Planar {
         channels_(job.shape.groups * job.shape.channels),
         inputs_(scratch),
         results_(inputs_ + channels_ * tiling_.plane),
-        joined_(inputs_ + tiling_.planes * tiling_.plane) {}
+        staged_(inputs_ + tiling_.planes * tiling_.plane) {}
 
   void run() const {
     const WindowAxis &lines = job_.shape.window[1], &columns = job_.shape.window[2];
@@ -61,14 +59,13 @@ class Planar {
 
  private:
   void run_tile(std::int64_t image, std::int64_t top, std::int64_t left) const {
-    constexpr float kZero = 0;
     const auto& [window, groups, channels, filters] = job_.shape;
     const WindowAxis &lines = window[1], &columns = window[2];
     const std::int64_t height = std::min(tiling_.height, lines.outputs - top);
     const std::int64_t width = std::min(tiling_.width, columns.outputs - left), step = tiling_.line_step;
     const Span ys = lines.inputs_inside(top, height + lines.taps - 1);
     const Span xs = columns.inputs_inside(left, width + columns.taps - 1);
-    copy_({&kZero, 0, 0}, {inputs_}, 1, channels_ * tiling_.plane);
+    clear(inputs_, channels_ * tiling_.plane);
     if (ys.size() > 0 && xs.size() > 0) {
       const std::int64_t pixel = (image * lines.inputs + lines.origin(top) + ys.begin) * columns.inputs +
                                  columns.origin(left) + xs.begin;
@@ -110,42 +107,42 @@ class Planar {
            results_});
   }
 
+  // Short lines would leave a transposition with few lanes at work, so they pass through `staged_` as one.
   template <class T>
-  static bool is_joined(const Patch<T>& patch) {
-    constexpr std::int64_t kLongLine = 128;
-    return patch.width == patch.image_width && patch.width < kLongLine && patch.height > 1;
+  static bool is_staged(const Patch<T>& patch) {
+    constexpr std::int64_t kLongLine = 64;
+    return patch.width < kLongLine && patch.pixels.stride == patch.channels;
   }
 
   void split(const Patch<const float>& patch) const {
+    const auto& [pixels, image_width, channels, height, width, planes] = patch;
     const std::int64_t plane = tiling_.plane, step = tiling_.line_step;
-    if (is_joined(patch)) {
-      copy_({patch.pixels.data, 1, patch.pixels.stride}, {joined_, plane}, patch.channels,
-            patch.height * patch.width);
-      for (std::int64_t c = 0; c < patch.channels; ++c)
-        copy_({joined_ + c * plane, patch.width}, {patch.planes + c * plane, step}, patch.height,
-              patch.width);
+    if (is_staged(patch)) {
+      const std::int64_t count = (height - 1) * step + width;
+      if (step > width) clear(staged_, count * channels);
+      copy_({pixels.data, image_width * channels}, {staged_, step * channels}, height, width * channels);
+      copy_({staged_, 1, channels}, {planes, plane}, channels, count);
       return;
     }
-    for (std::int64_t y = 0; y < patch.height; ++y) {
-      copy_({patch.pixels.row(y * patch.image_width), 1, patch.pixels.stride},
-            {patch.planes + y * step, plane}, patch.channels, patch.width);
-    }
+    for (std::int64_t y = 0; y < height; ++y)
+      copy_({pixels.row(y * image_width), 1, pixels.stride}, {planes + y * step, plane}, channels, width);
   }
 
   void merge(const Patch<float>& patch) const {
+    const auto& [pixels, image_width, channels, height, width, planes] = patch;
     const std::int64_t plane = tiling_.plane, step = tiling_.line_step;
-    if (is_joined(patch)) {
-      for (std::int64_t c = 0; c < patch.channels; ++c)
-        copy_({patch.planes + c * plane, step}, {joined_ + c * plane, patch.width}, patch.height,
-              patch.width);
-      copy_({joined_, 1, plane}, {patch.pixels.data, patch.pixels.stride}, patch.height * patch.width,
-            patch.channels);
+    if (is_staged(patch)) {
+      copy_({planes, 1, plane}, {staged_, channels}, (height - 1) * step + width, channels);
+      copy_({staged_, step * channels}, {pixels.data, image_width * channels}, height, width * channels);
       return;
     }
-    for (std::int64_t y = 0; y < patch.height; ++y) {
-      copy_({patch.planes + y * step, 1, plane},
-            {patch.pixels.row(y * patch.image_width), patch.pixels.stride}, patch.width, patch.channels);
-    }
+    for (std::int64_t y = 0; y < height; ++y)
+      copy_({planes + y * step, 1, plane}, {pixels.row(y * image_width), pixels.stride}, width, channels);
+  }
+
+  void clear(float* values, std::int64_t count) const {
+    constexpr float kZero = 0;
+    copy_({&kZero, 0, 0}, {values}, 1, count);
   }
 
   const Convolution& job_;
@@ -153,7 +150,7 @@ class Planar {
   decltype(MoveKernels::copy) copy_;
   decltype(PlanarKernels::multiply) multiply_;
   std::int64_t channels_;
-  float *inputs_, *results_, *joined_;
+  float *inputs_, *results_, *staged_;
 };
 
 }  // namespace

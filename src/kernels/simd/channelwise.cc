@@ -1,88 +1,20 @@
-// Channels lie in the lanes. A tile of a few pixels by a few vectors gives the chains that hide latency, and
-// shares each load of weights.
 #include "kernels/channelwise.h"
 
 #include <algorithm>
-#include <limits>
+#include <array>
 #include <span>
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/channelwise_tile.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kaon::kernels::KAON_ISA {
 namespace {
 
-enum class Fold : std::uint8_t { Convolve, Sum, Max };
-
-// Pixels that have the same taps, at some of their channels.
-struct Strip {
-  std::span<const ChannelwiseTap> taps;
-  std::int64_t pixels;
-  Rows<const float> x;
-  const float* weights;
-  const float* bias;
-  Rows<const float> addend;
-  Rows<float> result;
-  bool rectify;
-};
-
-// Only a tile of one vector may have fewer than all `lanes`.
-template <Fold kFold, int kPixels, int kVectors>
-struct Tile {
-  Vector sums[kPixels][kVectors];
-
-  HWY_INLINE void begin(const Strip& strip) {
-    KAON_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      Vector start = splat(kFold == Fold::Max ? -std::numeric_limits<float>::infinity() : 0);
-      if constexpr (kFold == Fold::Convolve) start = load(strip.bias + v * kLanes);
-      KAON_UNROLL
-      for (int p = 0; p < kPixels; ++p) sums[p][v] = start;
-    }
-  }
-
-  HWY_INLINE void take(const Strip& strip, const float* x, const ChannelwiseTap& tap, std::int64_t lanes) {
-    KAON_UNROLL
-    for (int p = 0; p < kPixels; ++p) {
-      const float* pixel = x + tap.input + p * strip.x.stride;
-      // Or the compiler keeps an offset for every load, and spills them.
-      asm("" : "+r"(pixel));
-      KAON_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        const Vector value = load(pixel + v * kLanes, lanes);
-        if constexpr (kFold == Fold::Sum) sums[p][v] = hn::Add(sums[p][v], value);
-        if constexpr (kFold == Fold::Max) sums[p][v] = maximum(sums[p][v], value);
-        if constexpr (kFold == Fold::Convolve)
-          sums[p][v] = fma(value, load(strip.weights + tap.weights + v * kLanes), sums[p][v]);
-      }
-    }
-  }
-
-  HWY_INLINE void finish(const Strip& strip, std::int64_t first, std::int64_t lanes) {
-    KAON_UNROLL
-    for (int p = 0; p < kPixels; ++p) {
-      if (kFold == Fold::Convolve && strip.addend.data != nullptr) {
-        KAON_UNROLL
-        for (int v = 0; v < kVectors; ++v)
-          sums[p][v] = hn::Add(sums[p][v], load(strip.addend.row(first + p) + v * kLanes, lanes));
-      }
-      if (kFold == Fold::Convolve && strip.rectify) {
-        KAON_UNROLL
-        for (int v = 0; v < kVectors; ++v) sums[p][v] = at_least(sums[p][v], hn::Zero(kFloats));
-      }
-      float* result = strip.result.row(first + p);
-      asm("" : "+r"(result));
-      KAON_UNROLL
-      for (int v = 0; v < kVectors; ++v) store(sums[p][v], result + v * kLanes, lanes);
-    }
-  }
-};
-
 // Returns the first pixel that is left.
-template <Fold kFold, int kPixels, int kVectors>
+template <TapFold kFold, int kPixels, int kVectors>
 HWY_INLINE std::int64_t run_tiles(const Strip& strip, std::int64_t pixel, std::int64_t lanes) {
   for (; pixel + kPixels <= strip.pixels; pixel += kPixels) {
-    Tile<kFold, kPixels, kVectors> tile;
+    StripTile<kFold, kPixels, kVectors> tile;
     tile.begin(strip);
     for (const ChannelwiseTap& tap : strip.taps) tile.take(strip, strip.x.row(pixel), tap, lanes);
     tile.finish(strip, pixel, lanes);
@@ -90,7 +22,39 @@ HWY_INLINE std::int64_t run_tiles(const Strip& strip, std::int64_t pixel, std::i
   return pixel;
 }
 
-template <Fold kFold, int kVectors, bool kWhole = true>
+template <int kTaps, int kStride, int kPixels, int kVectors>
+HWY_INLINE std::int64_t run_line_tiles(const Strip& strip, std::int64_t pixel) {
+  for (; pixel + kPixels <= strip.pixels; pixel += kPixels) {
+    StripTile<TapFold::Convolve, kPixels, kVectors> tile;
+    tile.begin(strip);
+    for (std::size_t tap = 0; tap < strip.taps.size(); tap += kTaps)
+      tile.template take_line<kTaps, kStride>(strip, strip.x.row(pixel), &strip.taps[tap]);
+    tile.finish(strip, pixel, kLanes);
+  }
+  return pixel;
+}
+
+template <int kTaps, int kStride, int kVectors>
+HWY_NOINLINE void run_lines(const Strip& strip) {
+  std::int64_t pixel = run_line_tiles<kTaps, kStride, kStride == 1 ? 8 : 6, kVectors>(strip, 0);
+  pixel = run_line_tiles<kTaps, kStride, 4, kVectors>(strip, pixel);
+  run_line_tiles<kTaps, kStride, 1, kVectors>(strip, pixel);
+}
+
+// Loads bound a depthwise convolution, so the usual windows have code that shares them.
+constexpr int kLineVectors = kTileVectors / 2;
+using RunLines = std::array<void (*)(const Strip&), 2>;  // of one vector, and of kLineVectors
+template <int kTaps, int kStride>
+constexpr RunLines kRunLines{run_lines<kTaps, kStride, 1>, run_lines<kTaps, kStride, kLineVectors>};
+
+const RunLines* lines_for(const WindowAxis& axis) {
+  if (axis.dilation != 1 || axis.stride > 2) return nullptr;
+  if (axis.taps == 3) return axis.stride == 1 ? &kRunLines<3, 1> : &kRunLines<3, 2>;
+  if (axis.taps == 5) return axis.stride == 1 ? &kRunLines<5, 1> : &kRunLines<5, 2>;
+  return axis.taps == 7 && axis.stride == 1 ? &kRunLines<7, 1> : nullptr;
+}
+
+template <TapFold kFold, int kVectors, bool kWhole = true>
 HWY_NOINLINE void run_strip(const Strip& strip, std::int64_t lanes) {
   const std::int64_t left =
       run_tiles<kFold, kVectors == 1 ? 8 : 4, kVectors>(strip, 0, kWhole ? kLanes : lanes);
@@ -113,45 +77,65 @@ std::span<const ChannelwiseTap> list_taps(const Channelwise& job, const WindowRu
   return {job.taps, next};
 }
 
-template <Fold kFold>
+// Returns how many vectors it has done.
+template <TapFold kFold>
+HWY_INLINE std::int64_t run_some_channels(const Strip& strip, std::int64_t channels, const RunLines* lines) {
+  if (channels < kLanes) {
+    run_strip<kFold, 1, false>(strip, channels);
+    return 1;
+  }
+  if (lines != nullptr) {
+    const bool is_wide = channels >= kLineVectors * kLanes;
+    (*lines)[is_wide ? 1 : 0](strip);
+    return is_wide ? kLineVectors : 1;
+  }
+  const std::int64_t vectors =
+      channels >= kTileVectors * kLanes ? kTileVectors : std::min<std::int64_t>(channels / kLanes, 2);
+  (vectors == 1   ? run_strip<kFold, 1>
+   : vectors == 2 ? run_strip<kFold, 2>
+                  : run_strip<kFold, kTileVectors>)(strip, kLanes);
+  return vectors;
+}
+
+template <TapFold kFold>
 void slide(const Channelwise& job) {
+  // All channels of this many pixels come before the next, so that memory is read in order.
+  constexpr std::int64_t kStripPixels = 24;
+  const RunLines* lines = kFold == TapFold::Convolve ? lines_for(job.window[2]) : nullptr;
   for (WindowRuns run(job.window, job.rows.begin, job.rows.size()); run.next();) {
     Strip strip{list_taps(job, run),
-                run.count,
+                0,
                 {nullptr, job.window[2].stride * job.x.stride},
                 nullptr,
                 nullptr,
                 job.addend,
                 job.result,
                 job.rectify};
-    for (std::int64_t channel = 0; channel < job.channels;) {
-      strip.x.data = job.x.row(run.source) + channel;
-      strip.result.data = job.result.row(run.row) + channel;
-      if constexpr (kFold == Fold::Convolve) {
-        strip.weights = job.weights.data + channel;
-        strip.bias = job.bias + channel;
-        if (job.addend.data != nullptr) strip.addend.data = job.addend.row(run.row) + channel;
+    for (std::int64_t first = 0; first < run.count; first += strip.pixels) {
+      strip.pixels = run.count - first < kStripPixels + 8 ? run.count - first : kStripPixels;
+      for (std::int64_t channel = 0; channel < job.channels;) {
+        strip.x.data = job.x.row(run.source) + first * strip.x.stride + channel;
+        strip.result.data = job.result.row(run.row + first) + channel;
+        if constexpr (kFold == TapFold::Convolve) {
+          strip.weights = job.weights.data + channel;
+          strip.bias = job.bias + channel;
+          if (job.addend.data != nullptr) strip.addend.data = job.addend.row(run.row + first) + channel;
+        }
+        channel +=
+            kLanes * run_some_channels<kFold>(strip, job.channels - channel, run.count > 1 ? lines : nullptr);
       }
-      const std::int64_t left = job.channels - channel;
-      const std::int64_t vectors = left >= kTileVectors * kLanes ? kTileVectors : left >= 2 * kLanes ? 2 : 1;
-      if (vectors > 1) {
-        (vectors == 2 ? run_strip<kFold, 2> : run_strip<kFold, kTileVectors>)(strip, kLanes);
-      } else {
-        (left >= kLanes ? run_strip<kFold, 1> : run_strip<kFold, 1, false>)(strip, left);
-      }
-      channel += vectors * kLanes;
     }
   }
 }
 
 void pool(Combine combine, const Channelwise& job) {
-  (combine == Combine::Max ? slide<Fold::Max> : slide<Fold::Sum>)(job);
+  (combine == Combine::Max ? slide<TapFold::Max> : slide<TapFold::Sum>)(job);
 }
 
 }  // namespace
 
 const ChannelwiseKernels& channelwise_kernels() {
-  static constexpr ChannelwiseKernels kKernels{slide<Fold::Convolve>, pool};
+  static constexpr ChannelwiseKernels kKernels{slide<TapFold::Convolve>, pool};
   return kKernels;
 }
 

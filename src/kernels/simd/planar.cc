@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/load_once.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kaon::kernels::KAON_ISA {
@@ -19,7 +19,7 @@ struct Tile {
   HWY_INLINE void take(const float* x, const float* weights) {
     KAON_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      const Vector pixels = load(x + v * kLanes);
+      const Vector pixels = load_once(x + v * kLanes);
       KAON_UNROLL
       for (int f = 0; f < kFilters; ++f) sums[f][v] = fma(pixels, splat(weights[f]), sums[f][v]);
     }
