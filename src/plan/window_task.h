@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "plan/task_builder.h"
 
 namespace kaon::plan {
@@ -15,7 +17,11 @@ Task& add_window_task(TaskBuilder& builder, Value node, const graph::Window& win
 // rest gain more by sharing work between neighbouring lines: they may write any rows, though none twice.
 inline bool keeps_to_its_rows(const graph::op::Conv& conv, const Weights& filters) {
   constexpr std::int64_t kFewestChannels = 8;
-  return filters.shape[1] == 1 && filters.shape[2] == conv.groups && conv.groups >= kFewestChannels;
+  const auto leaves_gaps = [](const graph::Window::Axis& axis) {
+    return axis.stride > 1 || axis.dilation > 1;
+  };
+  return (filters.shape[1] == 1 && filters.shape[2] == conv.groups && conv.groups >= kFewestChannels) ||
+         (conv.window.axes.size() > 1 && std::ranges::all_of(conv.window.axes, leaves_gaps));
 }
 
 }  // namespace kaon::plan

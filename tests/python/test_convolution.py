@@ -216,6 +216,14 @@ def test_network_at_changing_sizes():
         assert_close(session.run(None, feed), onnx_runtime(network(), feed))
 
 
+def test_threads_give_the_same_bits():
+    feed, options = {"x": floats(3, 3, 70, 91)}, kaon.SessionOptions()
+    options.intra_op_num_threads = 3
+    shared = kaon.InferenceSession(network(), options).run(None, feed)
+    alone = kaon.InferenceSession(network()).run(None, feed)
+    assert [result.tobytes() for result in shared] == [result.tobytes() for result in alone]
+
+
 @pytest.mark.parametrize(
     ("case", "message"),
     [

@@ -12,10 +12,16 @@ HWY_BEFORE_NAMESPACE();
 namespace kaon::kernels::KAON_ISA {
 namespace {
 
+// A last vector that overlaps the one before is quicker than a partial one.
 HWY_INLINE void copy_row(const float* source, float* target, std::int64_t columns) {
-  write_row(target, columns, [&](std::int64_t column, std::int64_t lanes) KAON_LAMBDA {
-    return load(source + column, lanes);
-  });
+  if (columns < kLanes) {
+    store(load(source, columns), target, columns);
+    return;
+  }
+  const std::int64_t last = columns - kLanes;
+  for (std::int64_t column = 0; column < last; column += kLanes)
+    store(load(source + column), target + column);
+  store(load(source + last), target + last);
 }
 
 HWY_INLINE void fill_row(Vector value, float* target, std::int64_t columns) {
