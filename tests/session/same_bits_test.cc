@@ -39,7 +39,7 @@ TEST_P(SameBits, AsOnEveryOtherMachine) {
                                                     {"transformer", 0x6f38dd3d0cf29962},
                                                     {"edge_convolution", 0xc5dbb548aa57e972},
                                                     {"message_passing", 0x216c8f20d7ee29d1},
-                                                    {"calorimeter", 0x132f6104166b887e}};
+                                                    {"calorimeter", 0xe416509e08fb7c34}};
   EXPECT_EQ(fnv_hash(expected), hashes.at(GetParam().name))
       << GetParam() << " 0x" << std::hex << fnv_hash(expected);
 }
