@@ -14,6 +14,9 @@ namespace {
 
 using Product = op::IntegerProduct;
 
+// Its inputs around the zero of x.
+constexpr std::size_t kStart = Product::kZero - 1, kScale = Product::kZero + 1, kShift = Product::kZero + 2;
+
 class IntegerRecognizer {
  public:
   explicit IntegerRecognizer(Rewriter& rewriter) : rewriter_(rewriter), b_(rewriter.builder()) {}
@@ -84,7 +87,7 @@ class IntegerRecognizer {
     const ScalarOp op = node->as<op::Apply>()->op;
     Product changed = *product->as<Product>();
     Values inputs = product->inputs;
-    Value &scale = inputs[Product::kScale], &shift = inputs[Product::kShift];
+    Value &scale = inputs[kScale], &shift = inputs[kShift];
     if (op == ScalarOp::Max && scalar_value(b_, other) == 0.0) {
       changed.rectify = true;
     } else if ((op == ScalarOp::Mul || op == ScalarOp::Div) && (!changed.rectify || is_positive(vector))) {
@@ -93,7 +96,7 @@ class IntegerRecognizer {
     } else if (op != ScalarOp::Add || changed.rectify) {
       return nullptr;
     } else if (const Value steps = scalar_value(b_, shift) == 0.0 ? whole_steps(vector, scale) : nullptr) {
-      inputs[Product::kStart] = b_.add(inputs[Product::kStart], steps);
+      inputs[kStart] = b_.add(inputs[kStart], steps);
     } else {
       shift = b_.add(shift, vector);
     }
