@@ -22,7 +22,9 @@ requirements:
   host:
     - cli11 >=2.7
     - fmt >=10
+    - glslang >=16
     - libhwy >=1.4
+    - libvulkan-headers
     - miniz
     - nanobind >=3.1,<4
     - nlohmann_json >=3.11
@@ -38,7 +40,7 @@ requirements:
     - python
   # Only their headers are used.
   ignore_run_exports:
-    from_package: [fmt, libhwy, onnxruntime-cpp]
+    from_package: [fmt, glslang, libhwy, onnxruntime-cpp]
 
 tests:
   - files:

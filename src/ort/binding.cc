@@ -8,18 +8,20 @@ namespace kaon::ort {
 // Names and values in the order of their first binding, laid out as Run takes them.
 class BoundValues {
  public:
-  // Without a value, each run makes a new one.
-  void bind(const TensorInfo& tensor, const OrtValue* value) {
+  // Without a value, each run makes a new one in `memory`.
+  void bind(const TensorInfo& tensor, const OrtValue* value, const OrtMemoryInfo& memory = {}) {
     const std::size_t index = std::ranges::find(names, tensor.name.c_str()) - names.begin();
     if (index == names.size()) {
       held_.emplace_back();
       given_.push_back(false);
       values.push_back(nullptr);
+      memories.emplace_back();
       names.push_back(tensor.name.c_str());
     }
     held_[index] = value != nullptr ? std::make_unique<OrtValue>(*value) : nullptr;
     given_[index] = value != nullptr;
     values[index] = held_[index].get();
+    memories[index] = memory;
   }
 
   void drop_results() {
@@ -37,6 +39,7 @@ class BoundValues {
 
   std::vector<const char*> names;  // the session's own
   std::vector<OrtValue*> values;
+  std::vector<OrtMemoryInfo> memories;
 
  private:
   std::vector<std::unique_ptr<OrtValue>> held_;
@@ -46,12 +49,13 @@ class BoundValues {
 }  // namespace kaon::ort
 
 struct OrtIoBinding {
-  kaon::Session engine;
+  OrtSession& session;
   kaon::ort::BoundValues inputs;
   mutable kaon::ort::BoundValues outputs;  // RunWithBinding takes the binding as const
 
-  void bind_output(const char* name, const OrtValue* value) {
-    outputs.bind(engine.outputs()[kaon::ort::index_of(name, engine.outputs(), "output")], value);
+  void bind_output(const char* name, const OrtValue* value, const OrtMemoryInfo& memory = {}) {
+    const std::vector<kaon::TensorInfo>& declared = session.engine.outputs();
+    outputs.bind(declared[kaon::ort::index_of(name, declared, "output")], value, memory);
   }
 };
 
@@ -85,17 +89,17 @@ OrtValue** copy_values(const BoundValues& bound, OrtAllocator& allocator) {
 
 void define_binding(OrtApi& api) {
   define(api.CreateIoBinding,
-         [](OrtSession& session, OrtIoBinding*& out) { out = new OrtIoBinding{session.engine}; });
+         [](OrtSession& session, OrtIoBinding*& out) { out = new OrtIoBinding{session}; });
   define(api.BindInput, [](OrtIoBinding& binding, const char* name, const OrtValue& value) {
-    const std::vector<TensorInfo>& inputs = binding.engine.inputs();
+    const std::vector<TensorInfo>& inputs = binding.session.engine.inputs();
     binding.inputs.bind(inputs[index_of(name, inputs, "input", ORT_FAIL)], &value);
   });
   define(api.BindOutput, [](OrtIoBinding& binding, const char* name, const OrtValue& value) {
     binding.bind_output(name, &value);
   });
   define(api.BindOutputToDevice, [](OrtIoBinding& binding, const char* name, const OrtMemoryInfo& memory) {
-    if (memory.is_on_gpu()) unsupported("an output in GPU memory must be bound with BindOutput");
-    binding.bind_output(name, nullptr);
+    binding.session.require(memory);
+    binding.bind_output(name, nullptr, memory);
   });
   api.ClearBoundInputs = [](OrtIoBinding* binding) noexcept { binding->inputs = {}; };
   api.ClearBoundOutputs = [](OrtIoBinding* binding) noexcept { binding->outputs = {}; };
@@ -105,7 +109,7 @@ void define_binding(OrtApi& api) {
            BoundValues& outputs = binding.outputs;
            outputs.drop_results();
            session.run({options, binding.inputs.names, binding.inputs.values.data(), outputs.names,
-                        outputs.values.data()});
+                        outputs.values.data(), outputs.memories.data()});
            outputs.keep_results();
          });
 
@@ -122,7 +126,8 @@ void define_binding(OrtApi& api) {
            count = binding.outputs.values.size();
            values = count > 0 ? copy_values(binding.outputs, allocator) : nullptr;
          });
-  define_without_effect(api.SynchronizeBoundInputs, api.SynchronizeBoundOutputs);
+  define_without_effect(api.SynchronizeBoundInputs);
+  define(api.SynchronizeBoundOutputs, [](OrtIoBinding& binding) { binding.session.wait(); });
   define_release(api.ReleaseIoBinding);
 }
 

@@ -8,14 +8,6 @@
 namespace kaon::ort {
 namespace {
 
-const TensorView& host_tensor(const OrtValue& value, std::string_view role, std::string_view name) {
-  if (value.kind != ONNX_TYPE_TENSOR) invalid_argument(role, " '", name, "' is not a tensor");
-  if (value.memory.is_on_gpu()) {
-    invalid_argument(role, " '", name, "' is in GPU memory, and the session runs on the CPU");
-  }
-  return value.tensor;
-}
-
 bool fits(const TensorView& tensor, const TensorInfo& declared) {
   return tensor.type() == declared.type &&
          std::ranges::equal(tensor.shape(), declared.shape, [](std::int64_t size, const Axis& axis) {
@@ -36,8 +28,13 @@ std::size_t index_of(const char* name, const std::vector<TensorInfo>& tensors, s
   return found - tensors.begin();
 }
 
-CallRunner::CallRunner(const Session& session, OrtAllocator* allocator)
-    : outputs_(session.outputs()), allocator_(allocator), context_(session), slots_(outputs_.size()) {}
+CallRunner::CallRunner(const Session& session, const Resources& resources)
+    : session_(session),
+      outputs_(session.outputs()),
+      resources_(resources),
+      is_on_gpu_(session.placement().device.id != "cpu"),
+      context_(session),
+      slots_(outputs_.size()) {}
 
 void CallRunner::run(const Call& call) {
   call_ = &call;
@@ -45,9 +42,22 @@ void CallRunner::run(const Call& call) {
   read_requests();
   {
     const Terminable terminable(call.options, context_);
-    context_.run(inputs_, *this);
+    if (is_on_gpu_ && needs_stream()) {
+      run_on_stream();
+    } else {
+      context_.run(inputs_, *this);
+    }
   }
   deliver();
+}
+
+const TensorView& CallRunner::tensor_in(const OrtValue& value, std::string_view role,
+                                        std::string_view name) const {
+  if (value.kind != ONNX_TYPE_TENSOR) invalid_argument(role, " '", name, "' is not a tensor");
+  if (value.memory.is_on_gpu() && !is_on_gpu_) {
+    invalid_argument(role, " '", name, "' is in GPU memory, and the session runs on the CPU");
+  }
+  return value.tensor;
 }
 
 void CallRunner::read_inputs() {
@@ -57,7 +67,7 @@ void CallRunner::read_inputs() {
     Input& input = inputs_[i];
     input.name = required(call_->input_names[i]);
     if (call_->inputs[i] == nullptr) invalid_argument("input '", input.name, "' is null");
-    input.tensor = host_tensor(*call_->inputs[i], "input", input.name);
+    input.tensor = tensor_in(*call_->inputs[i], "input", input.name);
     if (input.tensor.type() != DataType::String) continue;
     const std::span<std::string> strings = call_->inputs[i]->as_strings();
     input.tensor = string_inputs_.emplace_back(std::vector<std::string_view>(strings.begin(), strings.end()),
@@ -83,13 +93,13 @@ void* CallRunner::allocate(std::size_t output, DataType type, const Shape& shape
     if (requests_[slot.request].made || std::ranges::none_of(inputs_, [&](const Input& input) {
           return overlap(input.tensor, value.tensor);
         })) {
-      slot.written = &value.tensor;
+      slot.written = &value;
       return value.data();
     }
   }
   std::byte* scratch = slot.scratch.reserve(static_cast<std::size_t>(shape.element_count()) * size_of(type));
   slot.staged = {type, scratch, shape};
-  slot.written = &slot.staged;
+  slot.written = nullptr;
   return scratch;
 }
 
@@ -98,7 +108,7 @@ const OrtValue& CallRunner::value_for(std::size_t request, DataType type, const 
   const TensorInfo& output = outputs_[requests_[request].output];
   const OrtValue* given = call_->outputs[request];
   if (given != nullptr && !output.map_keys) {
-    const TensorView& tensor = host_tensor(*given, "output", output.name);
+    const TensorView& tensor = tensor_in(*given, "output", output.name);
     if (tensor.type() != type || tensor.shape() != shape) {
       refuse(fits(tensor, output) ? ORT_RUNTIME_EXCEPTION : ORT_INVALID_ARGUMENT, "output '", output.name,
              "' is ", type, " ", to_string(shape), ", and the tensor given for it is ", tensor.type(), " ",
@@ -107,7 +117,11 @@ const OrtValue& CallRunner::value_for(std::size_t request, DataType type, const 
     return *given;
   }
   std::unique_ptr<OrtValue>& made = requests_[request].made;
-  made.reset(new OrtValue(make_tensor(type, shape, allocator_)));  // built in place
+  const bool goes_to_gpu = is_on_gpu_ && !output.map_keys && call_->output_memory != nullptr &&
+                           call_->output_memory[request].is_on_gpu();
+  made.reset(new OrtValue(goes_to_gpu
+                              ? stream_->make_tensor(type, shape, call_->output_memory[request])
+                              : make_tensor(type, shape, resources_.host_allocator)));  // built in place
   if (output.map_keys) {
     made->kind = ONNX_TYPE_SEQUENCE;
     made->keys = output.map_keys;
@@ -118,8 +132,14 @@ const OrtValue& CallRunner::value_for(std::size_t request, DataType type, const 
 void CallRunner::deliver() {
   for (std::size_t i = 0; i < requests_.size(); ++i) {
     const Slot& slot = slots_[requests_[i].output];
-    if (slot.request == i && slot.written != &slot.staged) continue;
-    copy_elements(*slot.written, value_for(i, slot.written->type(), slot.written->shape()));
+    if (slot.request == i && slot.written != nullptr) continue;
+    const TensorView& source = slot.written != nullptr ? slot.written->tensor : slot.staged;
+    const OrtValue& target = value_for(i, source.type(), source.shape());
+    if (target.memory.is_on_gpu() || (slot.written != nullptr && slot.written->memory.is_on_gpu())) {
+      unsupported("output '", call_->output_names[i],
+                  "' is in GPU memory, and overlaps an input or is asked for twice");
+    }
+    copy_elements(source, target);
   }
   for (std::size_t i = 0; i < requests_.size(); ++i) {
     std::unique_ptr<OrtValue> made = std::move(requests_[i].made);

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "kaon/context.h"
-#include "ort/value.h"
+#include "ort/gpu_stream.h"
 
 namespace kaon::ort {
 
@@ -17,6 +17,7 @@ struct Call {
   const OrtValue* const* inputs;
   std::span<const char* const> output_names;
   OrtValue** outputs;  // a null one is replaced by a new value, unless the call fails
+  const OrtMemoryInfo* output_memory = nullptr;  // for each, where a new value goes; the host's if null
 };
 
 // The position of the tensor with that name. `role` is "input" or "output".
@@ -26,18 +27,19 @@ std::size_t index_of(const char* name, const std::vector<TensorInfo>& tensors, s
 // Runs one call at a time. The engine writes straight into the caller's values where it can.
 class CallRunner final : private OutputAllocator {
  public:
-  // New values take their memory from `allocator`, if there is one.
-  CallRunner(const Session& session, OrtAllocator* allocator);
+  CallRunner(const Session& session, const Resources& resources);
 
   void run(const Call& call);
+  // For what a run has left on the host's stream.
+  void wait();
 
  private:
   static constexpr std::size_t kUnwanted = -1;
 
   // Of one of the model's outputs.
   struct Slot {
-    std::size_t request = kUnwanted;  // where the call names it last
-    const TensorView* written = nullptr;
+    std::size_t request = kUnwanted;    // where the call names it last
+    const OrtValue* written = nullptr;  // null if the output is staged
     TensorView staged;
     GrowingBuffer scratch;
   };
@@ -49,13 +51,20 @@ class CallRunner final : private OutputAllocator {
 
   void read_inputs();
   void read_requests();
+  const TensorView& tensor_in(const OrtValue& value, std::string_view role, std::string_view name) const;
+  bool needs_stream() const;
+  void run_on_stream();
+  std::vector<Shape> output_shapes();
   void* allocate(std::size_t output, DataType type, const Shape& shape) override;
   const OrtValue& value_for(std::size_t request, DataType type, const Shape& shape);
   void deliver();
 
+  const Session& session_;
   const std::vector<TensorInfo>& outputs_;
-  OrtAllocator* allocator_;
+  Resources resources_;
+  bool is_on_gpu_;
   Context context_;
+  std::optional<GpuStream> stream_;
   const Call* call_ = nullptr;
   std::vector<Input> inputs_;
   std::vector<Tensor> string_inputs_;

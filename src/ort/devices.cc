@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "kaon/device.h"
+
 // Those of devices, which cannot be changed.
 struct OrtKeyValuePairs {
   std::vector<const char*> keys;
@@ -31,13 +33,14 @@ namespace {
 
 const OrtKeyValuePairs no_pairs;
 
-int cuda_device_count() { return 0; }
-
 struct Devices {
   Devices() {
     constexpr std::uint32_t kNvidia = 0x10DE;
     list.push_back({"CPUExecutionProvider", {OrtHardwareDeviceType_CPU, 0, "", 0}});
-    for (int index = 0, count = cuda_device_count(); index < count; ++index) {
+    for (const DeviceInfo& gpu : list_devices().gpus) {
+      constexpr std::string_view kCuda = "cuda:";
+      if (!gpu.id.starts_with(kCuda)) continue;
+      const int index = std::stoi(gpu.id.substr(kCuda.size()));
       list.push_back({"CUDAExecutionProvider", {OrtHardwareDeviceType_GPU, kNvidia, "NVIDIA", index}});
       list.back().options = {{"device_id"}, {list.back().index.c_str()}};
     }
@@ -86,9 +89,12 @@ void define_descriptions(OrtApi& api) {
 }  // namespace
 
 const OrtCUDAProviderOptionsV2& checked(const OrtCUDAProviderOptionsV2& cuda) {
-  const auto count = std::ssize(devices().list) - 1;
-  if (cuda.device < 0 || cuda.device >= count) {
-    fail(ErrorCode::Device, "there is no CUDA device ", cuda.device, ": the machine has ", count);
+  const auto is_it = [&](const OrtEpDevice& device) {
+    return device.is_gpu() && device.hardware.index == cuda.device;
+  };
+  if (std::ranges::none_of(devices().list, is_it)) {
+    fail(ErrorCode::Device, "there is no CUDA device ", cuda.device, ": the machine has ",
+         devices().list.size() - 1);
   }
   return cuda;
 }

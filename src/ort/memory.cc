@@ -11,7 +11,7 @@ namespace {
 
 constexpr OrtMemoryInfo kHostMemory;
 
-OrtAllocator host_allocator{
+OrtAllocator heap{
     .version = ORT_API_VERSION,
     .Alloc = [](OrtAllocator*, std::size_t bytes) -> void* { return try_allocate_aligned(bytes); },
     .Free = [](OrtAllocator*, void* data) { std::free(data); },
@@ -49,13 +49,8 @@ void define_memory_info(OrtApi& api) {
   define_release(api.ReleaseMemoryInfo);
 }
 
-// The one allocator has no state, so it is handed out to all and never released.
 void define_allocators(OrtApi& api) {
-  define(api.GetAllocatorWithDefaultOptions, [](OrtAllocator*& out) { out = &host_allocator; });
-  define(api.CreateAllocator, [](const OrtSession&, const OrtMemoryInfo& memory, OrtAllocator*& out) {
-    if (memory.name != "Cpu") invalid_argument("there is no allocator for ", memory.name, " memory");
-    out = &host_allocator;
-  });
+  define(api.GetAllocatorWithDefaultOptions, [](OrtAllocator*& out) { out = &heap; });
   define(api.AllocatorAlloc, [](OrtAllocator& allocator, std::size_t bytes, void*& out) {
     out = allocate_bytes(allocator, bytes);
   });
@@ -65,6 +60,8 @@ void define_allocators(OrtApi& api) {
 }
 
 }  // namespace
+
+OrtAllocator& host_allocator() { return heap; }
 
 void* allocate_bytes(OrtAllocator& allocator, std::size_t bytes) {
   void* data = allocator.Alloc(&allocator, std::max<std::size_t>(bytes, 1));

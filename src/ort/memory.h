@@ -26,6 +26,9 @@ struct GiveBack {
 template <class T>
 using Allocated = std::unique_ptr<T[], GiveBack>;
 
+// It has no state, so it is handed out to all and never released.
+OrtAllocator& host_allocator();
+
 // Never null.
 void* allocate_bytes(OrtAllocator& allocator, std::size_t bytes);
 

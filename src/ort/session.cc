@@ -13,6 +13,13 @@ std::size_t async_threads(const OrtEnv& environment, const OrtSessionOptions& op
   return std::max((asked > 0 ? asked : static_cast<int>(std::thread::hardware_concurrency())) - 1, 1);
 }
 
+Resources resources_of(const OrtEnv& environment, const OrtSessionOptions& options) {
+  const OrtCUDAProviderOptionsV2 cuda = options.cuda.value_or(OrtCUDAProviderOptionsV2{});
+  if (options.entries.value_or("session.use_env_allocators", "0") != "1") return {cuda.stream};
+  return {cuda.stream, environment.allocator_for({}),
+          environment.allocator_for({.name = "Cuda", .id = cuda.device})};
+}
+
 template <class Model>
 OrtSession* open(const OrtEnv& environment, const Model& model, const OrtSessionOptions* given) {
   const OrtSessionOptions options = given != nullptr ? *given : OrtSessionOptions{};
@@ -101,6 +108,11 @@ void define_session(OrtApi& api) {
   using Names = const char* const*;
   define_creation(api);
   define_queries(api);
+  define(api.CreateAllocator, [](const OrtSession& session, const OrtMemoryInfo& memory, OrtAllocator*& out) {
+    session.require(memory);
+    out = memory.is_on_gpu() ? new_gpu_allocator(session.engine, memory) : &host_allocator();
+  });
+  api.ReleaseAllocator = release_gpu_allocator;
   define(api.Run, [](OrtSession& session, const OrtRunOptions* options, Names input_names,
                      const OrtValue* const* inputs, std::size_t input_count, Names output_names,
                      std::size_t output_count, OrtValue** outputs) {
@@ -123,9 +135,7 @@ using kaon::ort::CallRunner;
 OrtSession::OrtSession(kaon::Session loaded, const OrtEnv& environment, const OrtSessionOptions& given)
     : engine(std::move(loaded)),
       options(given),
-      allocator_(given.entries.value_or("session.use_env_allocators", "0") == "1"
-                     ? environment.allocator_for({})
-                     : nullptr),
+      resources_(kaon::ort::resources_of(environment, given)),
       queue_(kaon::ort::async_threads(environment, given)) {}
 
 void OrtSession::run(const Call& call) {
@@ -134,11 +144,22 @@ void OrtSession::run(const Call& call) {
     runner = std::move(idle_.back());
     idle_.pop_back();
   }
-  if (!runner) runner = std::make_unique<CallRunner>(engine, allocator_);
+  if (!runner) runner = std::make_unique<CallRunner>(engine, resources_);
   // After an error the runner is dropped, with the values that it made.
   runner->run(call);
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(runner));
+}
+
+void OrtSession::wait() {
+  const std::lock_guard lock(mutex_);
+  for (const std::unique_ptr<CallRunner>& runner : idle_) runner->wait();
+}
+
+void OrtSession::require(const OrtMemoryInfo& memory) const {
+  if (memory.is_on_gpu() && engine.placement().device.id == "cpu") {
+    kaon::invalid_argument("a session on the CPU has no GPU memory");
+  }
 }
 
 // The caller keeps the arrays and the values alive until the callback, which owns the status.

@@ -16,12 +16,16 @@ struct OrtSession {
   // Any number of threads may call these at once.
   void run(const kaon::ort::Call& call);
   void run_async(const kaon::ort::Call& call, RunAsyncCallbackFn callback, void* user_data);
+  // For the runs that have returned before the GPU had finished.
+  void wait();
+  // Throws for GPU memory, unless the session runs on a GPU.
+  void require(const OrtMemoryInfo& memory) const;
 
   const kaon::Session engine;
   const OrtSessionOptions options;
 
  private:
-  OrtAllocator* allocator_;
+  kaon::ort::Resources resources_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<kaon::ort::CallRunner>> idle_;
   kaon::ort::TaskQueue queue_;  // last, since it finishes its runs when it is destroyed

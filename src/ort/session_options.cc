@@ -8,7 +8,9 @@ kaon::SessionOptions OrtSessionOptions::for_engine(const OrtEnv& environment) co
   kaon::SessionOptions engine;
   engine.threads = uses_shared_threads ? environment.threads : std::max(threads, 1);
   if (uses_shared_threads) engine.parallel_for = environment.parallel_for;
+  engine.device = entries.value_or("kaon.device", engine.device);
   if (cuda) engine.device = kaon::text("cuda:", cuda->device);
+  engine.cpu_fallback = entries.value_or("session.disable_cpu_ep_fallback", "0") != "1";
   engine.isa = entries.value_or("kaon.isa", engine.isa);
   engine.precision = entries.value_or("kaon.precision", engine.precision);
   engine.external_data_folder = entries.value_or("session.model_external_initializers_file_folder_path", "");

@@ -8,7 +8,9 @@ import pytest
 
 import drop_in_models
 from build_support import built, exported_symbols, foreign_libraries, run
-from cli_support import kaon
+from cli_support import KAON, kaon
+
+NO_DEVICE = 8  # the command's exit status
 
 # Asks for an early version of the API, and prints the message of a status that it makes.
 OLD_PROGRAM = """
@@ -36,9 +38,10 @@ def models(tmp_path_factory):
     return folder
 
 
-def run_with(library_folder, *command, **options):
-    environment = os.environ | {"LD_LIBRARY_PATH": library_folder}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False, **options)
+def run_with(library_folder, *command, cwd=None, **variables):
+    folders = filter(None, [library_folder, os.environ.get("LD_LIBRARY_PATH")])
+    environment = os.environ | {"LD_LIBRARY_PATH": ":".join(folders), **variables}
+    done = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
 
@@ -53,14 +56,30 @@ def words(transcript, number):
     return [[word(text) for text in line.split()] for line in transcript.splitlines()]
 
 
+def assert_same_transcript(ours, theirs):
+    assert len(theirs.stdout.splitlines()) > 10
+    assert words(ours.stdout, float) == words(theirs.stdout, partial(pytest.approx, rel=1e-4, abs=1e-6))
+
+
 @pytest.mark.parametrize("scenario", ["cms", "alice", "atlas", "classifiers", "values", "errors"])
 def test_one_client_sees_the_same_on_both_libraries(scenario, drop_in, models):
     client = built("tests/ort_client")
     theirs, ours = (run_with(folder, client, scenario, cwd=models) for folder in ("", drop_in))
     assert ours.stderr.startswith("Kaon ")
     assert theirs.stderr.startswith("ORT Build Info")
-    assert len(theirs.stdout.splitlines()) > 10
-    assert words(ours.stdout, float) == words(theirs.stdout, partial(pytest.approx, rel=1e-4, abs=1e-6))
+    assert_same_transcript(ours, theirs)
+
+
+@pytest.mark.parametrize("device", ["vulkan", "cuda"])
+def test_gpu_memory_behaves_as_the_hosts_does_on_onnxruntime(device, drop_in, models):
+    probe = subprocess.run(
+        [KAON, "run", models / "step.onnx", "--device", device], capture_output=True, text=True, check=False
+    )
+    if probe.returncode == NO_DEVICE:
+        pytest.skip(probe.stderr)
+    client = built("tests/ort_client")
+    ours = run_with(drop_in, client, "gpu", cwd=models, KAON_TEST_DEVICE=device)
+    assert_same_transcript(ours, run_with("", client, "gpu", cwd=models))
 
 
 @pytest.mark.parametrize(

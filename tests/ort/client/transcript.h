@@ -40,3 +40,4 @@ void atlas();
 void classifiers();
 void values();
 void errors();
+void gpu();
