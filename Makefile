@@ -4,6 +4,9 @@ JOBS ?= $(shell nproc)
 BUILD := build/native
 BIN := $(CURDIR)/.venv/bin
 OLD_ONNX := .deps/onnx-1.20.1
+CONDA := $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+LAVAPIPE := $(CURDIR)/.deps/lavapipe
+DEVICE ?= cuda
 
 export PATH := $(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
@@ -18,7 +21,7 @@ define install
 	$(BIN)/pip install --quiet --force-reinstall --no-deps $(BUILD)/dist/*.whl
 endef
 
-.PHONY: demo test test-torch lint format test-aarch64 build clean
+.PHONY: demo test test-gpu test-torch gpu-folder gpu-report lint format test-aarch64 build clean
 
 demo: .venv/requirements-build.txt
 	$(call install)
@@ -28,9 +31,35 @@ demo: .venv/requirements-build.txt
 build: .venv/requirements-build.txt .venv/requirements-dev.txt
 	$(call install,-Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON)
 
-test: build lint $(OLD_ONNX)
+test: build lint test-gpu $(OLD_ONNX)
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
-	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest
+	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest \
+		--ignore-glob='*/test_gpu_*'
+
+# On Mesa's software device, under the validation layers.
+ifdef CONDA
+test-gpu: build $(LAVAPIPE)/complete
+	LD_LIBRARY_PATH=$(LAVAPIPE)/lib VK_DRIVER_FILES=$(LAVAPIPE)/share/vulkan/icd.d \
+	VK_LAYER_PATH=$(LAVAPIPE)/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
+	KAON_CACHE_DIR=$(LAVAPIPE)/kernels MESA_SHADER_CACHE_DIR=$(LAVAPIPE)/shaders KAON_TEST_DEVICE=vulkan \
+	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon $(BIN)/pytest tests/python/test_gpu_*.py
+else
+test-gpu:
+	@echo "The GPU tests are skipped: they need micromamba, mamba or conda to install lavapipe."
+endif
+
+$(LAVAPIPE)/complete:
+	rm -rf $(LAVAPIPE)
+	$(CONDA) create --yes --quiet --prefix $(LAVAPIPE) --override-channels --channel conda-forge \
+		mesa-lavapipe=26 glslang=16 libvulkan-loader=1.4 vulkan-validation-layers=1.4
+	touch $@
+
+gpu-folder: build
+	rm -rf build/gpu-report
+	$(BIN)/python tools/gpu_report/pack.py build/gpu-report $(BIN)/kaon $(CASES)
+
+gpu-report: gpu-folder
+	$(PYTHON) build/gpu-report/report.py $(DEVICE)
 
 # Apart from `test`, since PyTorch is gigabytes.
 test-torch: build

@@ -8,6 +8,7 @@
 #include "commands/bench.h"
 #include "commands/check.h"
 #include "commands/config.h"
+#include "commands/devices.h"
 #include "commands/run.h"
 #include "support/text.h"
 
@@ -53,12 +54,16 @@ CLI::Option* add_repeatable(CLI::App& app, const std::string& name, const std::s
 void add_model_options(CLI::App& app, ModelOptions& options) {
   const std::string group = "ENGINE";
   SessionOptions& session = options.session;
-  app.add_option("--device", session.device, "Where to run [cpu]")->option_text("NAME")->group(group);
+  app.add_option("--device", session.device,
+                 "Where to run: cpu, auto, cuda, vulkan, or one that kaon devices lists [cpu]")
+      ->option_text("NAME")
+      ->group(group);
   app.add_option("--threads", session.threads, "The most threads for one call [1]")
       ->option_text("N")
       ->check(at_least(1))
       ->group(group);
-  app.add_option("--precision", session.precision, "Multiply matrices in fp32 or bf16 [fp32]")
+  app.add_option("--precision", session.precision,
+                 "Multiply matrices in fp32, bf16 on a CPU, or fp16 on a GPU [fp32]")
       ->option_text("NAME")
       ->group(group);
   app.add_option("--isa", session.isa, "Use at most avx512, avx2, neon or scalar [KAON_ISA, or the best]")
@@ -66,6 +71,10 @@ void add_model_options(CLI::App& app, ModelOptions& options) {
       ->group(group);
   app.add_flag_callback(
          "--no-rewrite", [&session] { session.rewrite = false; }, "Run the graph without optimising it")
+      ->group(group);
+  app.add_flag_callback(
+         "--no-cpu-fallback", [&session] { session.cpu_fallback = false; },
+         "Refuse a model of which a GPU would leave any part to the CPU")
       ->group(group);
   app.add_flag("-v,--verbose", options.verbose, "Show the library's messages")->group(group);
 }
@@ -135,6 +144,7 @@ void add_bench(CLI::App& parent, Action& action) {
       ->check(at_least(std::size_t{1}))
       ->excludes(seconds);
   app.add_flag("--json", options.json, "Print JSON instead of a table");
+  app.add_flag("--resident", options.resident, "Keep the inputs and outputs in the GPU's memory");
   add_model_options(app, options.common);
   app.footer(R"(A pass calls the model on each data set of a case. The median pass is reported.
 
@@ -155,6 +165,17 @@ void add_config(CLI::App& parent, Action& action) {
   LD_LIBRARY_PATH=$(kaon config --ort-dir) ./program)");
 }
 
+void add_inspect(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "inspect", "Show what runs where", report_placement, action);
+  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
+  add_repeatable(app, "--size", "AXIS=N", options.values.sizes, "The size of a named axis [1]");
+  add_repeatable(app, "--shape", "INPUT=2,3", options.values.shapes, "The whole shape of an input");
+  app.add_flag_callback(
+      "--no-run", [&runs = options.runs] { runs = false; }, "Do not run the model to count the bytes copied");
+  add_model_options(app, options.common);
+}
+
 ExitCode parse_and_run(int argc, char** argv, Console& console) {
   CLI::App app("Kaon runs ONNX models.", "kaon");
   app.get_formatter()->enable_footer_formatting(false);
@@ -164,6 +185,8 @@ ExitCode parse_and_run(int argc, char** argv, Console& console) {
   add_run(app, action);
   add_check(app, action);
   add_bench(app, action);
+  add_inspect(app, action);
+  add_command(app, "devices", "List the devices that models can run on", devices, action);
   add_config(app, action);
   app.footer(R"(EXAMPLES:
   kaon run model.onnx event.npz -o scores.npz
@@ -173,7 +196,7 @@ ExitCode parse_and_run(int argc, char** argv, Console& console) {
 EXIT STATUS:
   0 success              1 outputs differ   2 wrong options or inputs
   3 file error           4 invalid model    5 unsupported
-  6 out of memory        7 internal error)");
+  6 out of memory        7 internal error   8 GPU absent or failed)");
 
   try {
     app.parse(argc, argv);

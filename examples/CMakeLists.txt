@@ -4,6 +4,7 @@
 add_link_options(LINKER:--allow-shlib-undefined,--enable-new-dtags)
 
 add_subdirectory(first_inference)
+add_subdirectory(cluster_finder)
 if(TARGET TBB::tbb)
   add_subdirectory(tbb_event_loop)
 endif()

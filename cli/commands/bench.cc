@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/bench_report.h"
+#include "commands/resident_calls.h"
 #include "data/test_case.h"
 #include "kaon/context.h"
 #include "support/measure.h"
@@ -15,15 +16,15 @@ namespace fs = std::filesystem;
 constexpr std::size_t kLeastPasses = 3;
 
 // Seconds per call, for each pass.
-std::vector<double> time_passes(Context& context, std::span<const std::vector<Input>> calls,
+std::vector<double> time_passes(const std::function<void()>& run_calls, std::size_t calls,
                                 const BenchOptions& options) {
   std::vector<double> times;
   const Stopwatch total;
   while (times.size() < options.passes.value_or(kLeastPasses) ||
          (!options.passes && total.seconds() < options.seconds)) {
     const Stopwatch pass;
-    for (const std::vector<Input>& inputs : calls) context.run(inputs);
-    times.push_back(pass.seconds() / static_cast<double>(calls.size()));
+    run_calls();
+    times.push_back(pass.seconds() / static_cast<double>(calls));
   }
   return times;
 }
@@ -48,17 +49,24 @@ void measure(const fs::path& folder, std::string_view label, const BenchOptions&
     });
   }
 
+  std::optional<ResidentCalls> resident;
+  if (options.resident) resident.emplace(session, calls);
+  const auto run_calls = [&] {
+    if (resident) return resident->run();
+    for (const std::vector<Input>& inputs : calls) context.run(inputs);
+  };
+
   console.set_status(fmt::format("{}: timing", label));
-  std::vector<double> times = time_passes(context, calls, options);
+  std::vector<double> times = time_passes(run_calls, calls.size(), options);
   std::ranges::sort(times);
-  result.isa = session.isa();
+  result.isa = processor_of(session);
   result.data_sets = calls.size();
   result.passes = times.size();
   result.median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
   result.fastest = times.front();
   result.slowest = times.back();
   result.load_seconds = model.load_seconds;
-  result.scratch_bytes = context.scratch_bytes();
+  result.scratch_bytes = resident ? resident->scratch_bytes() : context.scratch_bytes();
 }
 
 }  // namespace

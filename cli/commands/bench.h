@@ -16,6 +16,7 @@ struct BenchOptions {
   double seconds = 1;
   std::optional<std::size_t> passes;
   bool json = false;
+  bool resident = false;
   ModelOptions common;
 };
 

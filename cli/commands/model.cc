@@ -4,9 +4,15 @@
 
 #include <utility>
 
+#include "kaon/device.h"
 #include "support/measure.h"
 
 namespace kaon::cli {
+
+std::string_view processor_of(const Session& session) {
+  const std::string& device = session.placement().device.id;
+  return device == "cpu" ? session.isa() : device;
+}
 
 LoadedModel load_model(const std::filesystem::path& path, const ModelOptions& options, Console& console) {
   SessionOptions session_options = options.session;

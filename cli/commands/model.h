@@ -18,6 +18,9 @@ struct LoadedModel {
   double load_seconds;
 };
 
+// The GPU, or else the CPU's instruction set.
+std::string_view processor_of(const Session& session);
+
 // The library's warnings go to `console`, and so do its other messages if the options are verbose.
 LoadedModel load_model(const std::filesystem::path& path, const ModelOptions& options, Console& console);
 

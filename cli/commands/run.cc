@@ -89,7 +89,7 @@ ExitCode run(const RunOptions& options, Console& console) {
   print_files(session, files, console);
   std::string costs =
       fmt::format("load {}, run {} ({}), scratch memory {}", format_seconds(load_seconds),
-                  format_seconds(run_seconds), session.isa(), format_bytes(context.scratch_bytes()));
+                  format_seconds(run_seconds), processor_of(session), format_bytes(context.scratch_bytes()));
   if (const std::optional<std::size_t> peak = peak_memory()) costs += ", peak memory " + format_bytes(*peak);
   console.print(costs);
   return ExitCode::Success;

@@ -5,6 +5,7 @@
 """
 
 from kaon._error import Error
+from kaon._gpu import Device, Lane, Placement, list_devices
 from kaon._kaon import ErrorCode, __version__
 from kaon._options import (
     ExecutionMode,
@@ -22,14 +23,17 @@ from kaon._session import InferenceSession, ModelMetadata, NodeArg
 from kaon._torch import from_torch
 
 __all__ = [
+    "Device",
     "Error",
     "ErrorCode",
     "ExecutionMode",
     "ExecutionOrder",
     "GraphOptimizationLevel",
     "InferenceSession",
+    "Lane",
     "ModelMetadata",
     "NodeArg",
+    "Placement",
     "RunOptions",
     "SessionOptions",
     "__version__",
@@ -38,5 +42,6 @@ __all__ = [
     "get_all_providers",
     "get_available_providers",
     "get_device",
+    "list_devices",
     "set_default_logger_severity",
 ]

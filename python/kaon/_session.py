@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from kaon import _kaon
 from kaon._error import Error
+from kaon._gpu import Placement, placement_of
 from kaon._kaon import ErrorCode
 from kaon._options import (
     CPU_PROVIDER,
@@ -57,13 +58,15 @@ class InferenceSession(_kaon.Session):
         sess_options: Kaon's or onnxruntime's `SessionOptions`.
         providers: As in onnxruntime. One that is not available is logged and passed over.
         provider_options: As in onnxruntime. The CPU provider has none.
-        device: Where the model runs.
+        device: "cpu", "cuda", "vulkan", a GPU by number as in "cuda:1", or "auto" for a GPU if there is one.
         threads: The most threads that one call may use. Without it, `sess_options.intra_op_num_threads`
             if that is set, else one.
         precision: "bf16" rounds the operands of matrix products, on a CPU that is then faster.
+            "fp16" does so on a GPU.
         isa: Caps the instruction set: "avx512", "avx2", "neon" or "scalar". Without it, `KAON_ISA` does.
         rewrite: False runs the graph without optimisation, to narrow down a fault.
         external_data_folder: Where a model that is not given by path finds its external data.
+        cpu_fallback: False refuses a model of which a GPU would leave any part to the CPU.
     """
 
     def __init__(
@@ -79,6 +82,7 @@ class InferenceSession(_kaon.Session):
         isa: str | None = None,
         rewrite: bool = True,
         external_data_folder: str | os.PathLike[str] | None = None,
+        cpu_fallback: bool = True,
     ) -> None:
         options = SessionOptions() if sess_options is None else sess_options
         if not hasattr(options, "intra_op_num_threads"):
@@ -95,6 +99,7 @@ class InferenceSession(_kaon.Session):
             "isa": isa or "",
             "rewrite": rewrite,
             "external_data_folder": Path(external_data_folder).absolute() if external_data_folder else "",
+            "cpu_fallback": cpu_fallback,
         }
         super().__init__(model, **self._settings)
         self._source = _File.at(model) if isinstance(model, Path) else model
@@ -117,6 +122,11 @@ class InferenceSession(_kaon.Session):
         if not isinstance(events, Iterable):
             raise Error(f"events must be a list of feeds, or columns, not {type(events).__name__}")
         return self._run_feeds(output_names, events)
+
+    @property
+    def placement(self) -> Placement:
+        """The device, and what runs on it."""
+        return placement_of(self)
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(*described) for described in self._inputs()]

@@ -12,6 +12,7 @@ from onnx import helper
 from onnx.backend import base
 
 from kaon._error import Error
+from kaon._gpu import list_devices
 from kaon._session import InferenceSession
 
 
@@ -29,13 +30,15 @@ class PreparedModel(base.BackendRep):
 class Backend(base.Backend):
     @classmethod
     def supports_device(cls, device: str) -> bool:
-        return device.partition(":")[0].upper() == "CPU"
+        name = device.lower()
+        return name.startswith("cpu") or any(name in (gpu.id, gpu.id.split(":")[0]) for gpu in list_devices())
 
     @classmethod
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> PreparedModel:
         """Takes `threads`, `isa` and `rewrite` as `InferenceSession` does, and ignores other keywords."""
         options = {name: kwargs[name] for name in ("threads", "isa", "rewrite") if name in kwargs}
-        return PreparedModel(InferenceSession(model, device=device.partition(":")[0].lower(), **options))
+        name = "cpu" if device.lower().startswith("cpu") else device.lower()
+        return PreparedModel(InferenceSession(model, device=name, **options))
 
     @classmethod
     def run_node(

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "arrays.h"
+#include "gpu.h"
 #include "kaon/kaon.h"
 #include "python_session.h"
 
@@ -56,14 +57,15 @@ Session load(nb::handle model, const SessionOptions& options) {
 }
 
 void construct(PythonSession* self, nb::handle model, std::string device, int threads, std::string precision,
-               std::string isa, bool rewrite, std::filesystem::path external_data_folder) {
+               std::string isa, bool rewrite, std::filesystem::path external_data_folder, bool cpu_fallback) {
   new (self) PythonSession(load(model, {.device = std::move(device),
                                         .threads = threads,
                                         .precision = std::move(precision),
                                         .isa = std::move(isa),
                                         .rewrite = rewrite,
                                         .external_data_folder = std::move(external_data_folder),
-                                        .logger = log_to_python}));
+                                        .logger = log_to_python,
+                                        .cpu_fallback = cpu_fallback}));
 }
 
 nb::object describe(const Axis& axis) {
@@ -103,7 +105,7 @@ void define_session(nb::module_& module) {
   using Self = const PythonSession&;
   nb::class_<PythonSession>(module, "Session")
       .def("__init__", construct, "model"_a, "device"_a, "threads"_a, "precision"_a, "isa"_a, "rewrite"_a,
-           "external_data_folder"_a)
+           "external_data_folder"_a, "cpu_fallback"_a)
       .def(
           "run",
           [](Self self, nb::handle names, nb::handle feed, nb::handle) { return self.run(names, feed); },
@@ -128,9 +130,11 @@ void define_module(nb::module_& module) {
       .value("INVALID_MODEL", ErrorCode::InvalidModel)
       .value("UNSUPPORTED", ErrorCode::Unsupported)
       .value("INVALID_ARGUMENT", ErrorCode::InvalidArgument)
-      .value("OUT_OF_MEMORY", ErrorCode::OutOfMemory);
+      .value("OUT_OF_MEMORY", ErrorCode::OutOfMemory)
+      .value("DEVICE", ErrorCode::Device);
   module.attr("__version__") = version();
   define_session(module);
+  define_gpu(module);
 }
 
 }  // namespace

@@ -86,11 +86,11 @@ void Loader::finish() {
     if (failures[i]) std::rethrow_exception(failures[i]);
     compiled += remarks[i] ? 1 : 0;
     if (remarks[i] && !remarks[i]->empty()) {
-      settings.log(LogLevel::Debug,
+      settings.log(LogLevel::Info,
                    text("the compiler remarks on kernel '", kernels[i]->name, "': ", *remarks[i]));
     }
   }
-  settings.log(LogLevel::Debug,
+  settings.log(LogLevel::Info,
                text("GPU kernels: ", kernels.size(), ", of which ", compiled, " had to be compiled"));
   channel_.wait();
   placement.weight_bytes = channel_.traffic().to_device;

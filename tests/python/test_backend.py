@@ -29,4 +29,4 @@ def test_runs_a_node_with_an_omitted_input():
 
 def test_supports_the_cpu_alone():
     assert kaon.backend.supports_device("CPU")
-    assert not kaon.backend.supports_device("CUDA:0")
+    assert not kaon.backend.supports_device("CUDA:99")

@@ -93,7 +93,7 @@ def as_expected(case, results, expected):
 
 
 @functools.cache
-def refusal(name, form):
+def refusal(name, form, device="cpu"):
     """Checks a case. Returns None if it passes, and otherwise the reason for which it is refused."""
     case = CASES[name]
     for inputs, outputs in case.data_sets:
@@ -101,7 +101,7 @@ def refusal(name, form):
         feed = {value.name: as_value(data) for value, data in zip(model.graph.input, inputs, strict=False)}
         form(model, feed)
         try:
-            results = kaon.backend.run_model(model, feed)
+            results = kaon.backend.prepare(model, device).run(feed)
         except kaon.Error as error:
             if error.code != kaon.ErrorCode.UNSUPPORTED:
                 raise
