@@ -1,6 +1,7 @@
 #include "gpu/fusion.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/support.h"
 
