@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 import sysconfig
 import tarfile
@@ -180,3 +181,14 @@ def test_a_program_for_onnxruntime_runs_on_the_installed_drop_in(prefix, particl
         particle_flow, built("examples/drop_in"), env=os.environ | {"LD_LIBRARY_PATH": folder}
     )
     assert capfd.readouterr().err.startswith("Kaon ")
+
+
+def test_kaon_config_names_what_is_not_installed(tmp_path):
+    built("cli/kaon")
+    run("cmake", "--install", BUILD, "--component=cli", "--prefix", tmp_path)
+    for options, message in ((["--ort-dir"], "libonnxruntime.so.1 is not installed"), ([], "give --cflags")):
+        done = subprocess.run(
+            [tmp_path / "bin/kaon", "config", *options], capture_output=True, text=True, check=False
+        )
+        assert (done.returncode != 0, done.stdout) == (True, "")
+        assert message in done.stderr
