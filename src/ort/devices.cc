@@ -88,7 +88,7 @@ void define_descriptions(OrtApi& api) {
 
 }  // namespace
 
-const OrtCUDAProviderOptionsV2& checked(const OrtCUDAProviderOptionsV2& cuda) {
+OrtCUDAProviderOptionsV2 checked(const OrtCUDAProviderOptionsV2& cuda) {
   const auto is_it = [&](const OrtEpDevice& device) {
     return device.is_gpu() && device.hardware.index == cuda.device;
   };

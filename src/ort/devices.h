@@ -5,7 +5,7 @@
 namespace kaon::ort {
 
 // Throws if the machine lacks that GPU.
-const OrtCUDAProviderOptionsV2& checked(const OrtCUDAProviderOptionsV2& cuda);
+OrtCUDAProviderOptionsV2 checked(const OrtCUDAProviderOptionsV2& cuda);
 
 // Sets options from their text.
 void update(OrtCUDAProviderOptionsV2& cuda, const char* const* keys, const char* const* values,

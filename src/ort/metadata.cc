@@ -18,6 +18,7 @@ void define_text(Function& function) {
 char** copy_keys(Self metadata, OrtAllocator& allocator) {
   if (metadata.custom.empty()) return nullptr;
   std::vector<Allocated<char>> keys;
+  keys.reserve(metadata.custom.size());
   for (const auto& [key, value] : metadata.custom) keys.push_back(copy_text(allocator, key));
   Allocated<char*> array = allocate<char*>(allocator, keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) array[i] = keys[i].release();
