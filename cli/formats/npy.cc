@@ -8,8 +8,8 @@
 
 #include "formats/elements.h"
 #include "formats/npy_header.h"
+#include "kaon/text.h"
 #include "support/failure.h"
-#include "support/unicode.h"
 
 namespace kaon::cli {
 namespace {

@@ -6,24 +6,13 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "kaon/text.h"
 
 namespace kaon::cli {
 
-// Writes as \xNN every byte that is not UTF-8, or that would steer a terminal.
-std::string printable(std::string_view text);
-
 // "'a', 'b'", or "none".
 std::string quoted_list(std::span<const std::string> names);
-// "1 case", "2 cases"
-std::string counted(std::size_t count, std::string_view noun);
-// Three significant digits and a unit: "1.25 ms", "310 MB".
-std::string format_seconds(double seconds);
-std::string format_bytes(std::size_t bytes);
-
-// Rows of cells as lines of aligned columns.
-using Row = std::vector<std::string>;
-std::vector<std::string> align_columns(std::span<const Row> rows);
 
 // The whole of `text` as a number.
 template <class Number>

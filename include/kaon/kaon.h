@@ -15,5 +15,6 @@
 #include "kaon/device.h"
 #include "kaon/error.h"
 #include "kaon/lane.h"
+#include "kaon/profile.h"
 #include "kaon/session.h"
 #include "kaon/tensor.h"

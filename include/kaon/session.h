@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "kaon/export.h"
+#include "kaon/model_node.h"
 #include "kaon/tensor.h"
 
 namespace kaon {
@@ -30,7 +31,21 @@ using ParallelFor = std::function<void(int count, const std::function<void(int)>
 
 class CustomOperator;
 struct Placement;
+struct Profile;
 struct VulkanDevice;
+
+// An output of a node, as a run computes it. A 16-bit float comes as float32.
+struct TracedValue {
+  const ModelNode& node;
+  std::string_view name;
+  TensorView tensor;
+};
+
+// One change that the optimiser is about to make.
+struct Rewrite {
+  std::string_view pass;
+  std::vector<ModelNode> nodes;  // that the value which it replaces came from
+};
 
 struct SessionOptions {
   // "cpu", "cuda" or "vulkan", a GPU by number as in "cuda:1", or "auto" for a GPU if there is one.
@@ -60,6 +75,14 @@ struct SessionOptions {
   std::optional<std::filesystem::path> kernel_cache{};
   // With the device "vulkan", the host's own device and queue.
   std::shared_ptr<const VulkanDevice> vulkan{};
+  // Times every step, for Session::profile.
+  bool profile = false;
+  // The most spans that a profile keeps for its timeline.
+  std::size_t profile_spans = 0;
+  // Is shown each node's outputs, in every run and every iteration. They are valid until it returns.
+  std::function<void(const TracedValue&)> tracer{};
+  // Is asked before each rewrite, and may forbid it.
+  std::function<bool(const Rewrite&)> allow_rewrite{};
 };
 
 // An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.
@@ -142,6 +165,10 @@ class KAON_API Session {
   // An error is that of the first event that fails, and gives its index.
   std::vector<std::vector<Tensor>> run_many(std::span<const std::vector<Input>> events) const;
   void run_many(Batch& events) const;
+
+  // What has been measured since the last reset, if the options ask for it. See kaon/profile.h.
+  Profile profile() const;
+  void reset_profile() const;
 
  private:
   friend class Context;

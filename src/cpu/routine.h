@@ -17,6 +17,7 @@ namespace kaon::cpu {
 using plan::Register;
 
 class Program;
+class Meter;
 class WeightStore;
 struct Threads;
 
@@ -35,6 +36,7 @@ struct Frame {
   std::vector<std::unique_ptr<StepState>> states;  // by the space of the step's first result
   const Threads* threads = nullptr;
   const std::atomic<bool>* cancelled = nullptr;
+  Meter* meter = nullptr;  // while profiling
 
   bool is_cancelled() const { return cancelled != nullptr && cancelled->load(std::memory_order_relaxed); }
 };

@@ -7,6 +7,8 @@
 #include "base/fail.h"
 #include "graph/elements.h"
 #include "graph/hash.h"
+#include "graph/host_operation.h"
+#include "kaon/text.h"
 
 namespace kaon::graph {
 namespace {
@@ -54,6 +56,10 @@ bool op::Constant::operator==(const Constant& other) const {
   if (tensor == other.tensor) return true;
   return is_small(*tensor) && tensor->type() == other.tensor->type() &&
          tensor->shape() == other.tensor->shape() && bytes_of(*tensor) == bytes_of(*other.tensor);
+}
+
+bool Node::has_effects() const {
+  return is<op::Bind>() || (is<op::Host>() && as<op::Host>()->operation->has_effects());
 }
 
 std::span<Dim> dims_in(Op& op) {
@@ -128,12 +134,19 @@ std::string_view name_of(const Op& op) {
   return kNames[op.index()];
 }
 
+std::string to_string(const Op& op) {
+  std::ostringstream stream;
+  stream << name_of(op);
+  print_attributes(stream, op);
+  return stream.str();
+}
+
 Values live_nodes(const Graph& graph) {
   std::vector<bool> needed(graph.nodes.size());
   for (const Value output : graph.outputs) needed[output->id] = true;
   Values live;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!needed[node->id] && !node->is<op::Bind>()) continue;
+    if (!needed[node->id] && !node->has_effects()) continue;
     live.push_back(&*node);
     for (const Value input : node->inputs) needed[input->id] = true;
   }
@@ -152,10 +165,11 @@ std::vector<int> count_uses(const Graph& graph, const Values& live) {
 
 std::ostream& operator<<(std::ostream& stream, const Graph& graph) {
   for (const Value node : live_nodes(graph)) {
-    stream << '%' << node->id << " = " << name_of(node->op);
-    print_attributes(stream, node->op);
+    stream << '%' << node->id << " = " << to_string(node->op);
     for (const Value input : node->inputs) stream << " %" << input->id;
-    stream << " : " << node->type << graph.symbols.simplify(node->shape) << '\n';
+    stream << " : " << node->type << graph.symbols.simplify(node->shape);
+    if (node->origin && !node->is_constant) stream << "  # " << printable(to_string(node->origin.nodes()));
+    stream << '\n';
     print_bodies(stream, node->op);
   }
   stream << "return";

@@ -10,6 +10,7 @@
 
 #include "graph/dim.h"
 #include "graph/ops.h"
+#include "graph/origin.h"
 #include "graph/symbols.h"
 
 namespace kaon::graph {
@@ -17,8 +18,6 @@ namespace kaon::graph {
 struct Node;
 using Value = const Node*;
 using Values = std::vector<Value>;
-// Where a node came from, for messages: "Gather node 'lookup'".
-using Origin = std::shared_ptr<const std::string>;
 
 struct Node {
   Op op;
@@ -45,6 +44,8 @@ struct Node {
   bool is_view() const {
     return is<op::Reshape>() || is<op::Transpose>() || is<op::Slice>() || is<op::Broadcast>();
   }
+  // Whether it must run even if nothing reads it.
+  bool has_effects() const;
 };
 
 // What a caller passes. Each axis is a constant, or a symbol of its own that the call binds.
@@ -85,6 +86,8 @@ bool flushes_subnormals(const Op& op, DataType type);
 // Equal operations have equal hashes.
 std::size_t hash_of(const Op& op);
 std::string_view name_of(const Op& op);
+// With its attributes: "Reduce Sum axis=1".
+std::string to_string(const Op& op);
 // One line for each live node.
 std::ostream& operator<<(std::ostream& stream, const Graph& graph);
 

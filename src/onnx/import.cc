@@ -148,7 +148,7 @@ ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions
   const AxisNames input_axes = name_input_axes(model);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const proto::ValueInfo& output = source.graph.outputs[i];
-    const auto origin = std::make_shared<const std::string>(text("output '", output.name, "'"));
+    const graph::Origin origin(text("output '", output.name, "'"));
     builder.set_origin(origin);
     if (std::holds_alternative<SequencePointer>(results[i]) ||
         std::holds_alternative<OptionalPointer>(results[i])) {

@@ -74,7 +74,7 @@ void Importer::lower_nodes(std::span<const proto::Node> nodes, Scope& scope) {
   check_expansion(nodes_lowered_, nesting_);
   const Nested nested(nesting_);
   for (const proto::Node* node : running_order(nodes)) {
-    const auto origin = std::make_shared<const std::string>(describe(*node));
+    const graph::Origin origin(identify(*node, next_position_++));
     in_context([&] { lower_node(*node, origin, scope); }, *origin);
   }
 }

@@ -34,6 +34,7 @@ class Importer {
   ExternalData external_data_;
   DataType lowest_precision_ = DataType::Float32;
   std::int64_t nodes_lowered_ = 0;
+  std::int64_t next_position_ = 0;
   int nesting_ = 0;
 };
 

@@ -237,7 +237,7 @@ Operands NodeContext::lower_subgraph(std::string_view name, Region& region, Oper
     inner.define(graph.inputs[i].name, std::move(arguments[i]));
   Operands results = in_context([&] { return importer_.lower_graph(graph, inner); }, name);
   // An error in a body gets this node's name on its way out.
-  region.builder().set_origin(&region == &scope_.region() ? origin_ : nullptr);
+  region.builder().set_origin(&region == &scope_.region() ? origin_ : graph::Origin());
   return results;
 }
 

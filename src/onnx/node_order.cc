@@ -74,8 +74,8 @@ std::vector<const proto::Node*> running_order(std::span<const proto::Node> nodes
       visit.unchecked.pop_back();
       if (producer == producers.end()) continue;
       if (states[producer->second] == State::Waiting) {
-        invalid_model("the graph has a cycle: ", describe(nodes[visit.node]), " reads '", producer->first,
-                      "', which depends on that node");
+        invalid_model("the graph has a cycle: ", to_string(identify(nodes[visit.node])), " reads '",
+                      producer->first, "', which depends on that node");
       }
       enter(producer->second);
     }
@@ -83,11 +83,9 @@ std::vector<const proto::Node*> running_order(std::span<const proto::Node> nodes
   return order;
 }
 
-std::string describe(const proto::Node& node) {
-  std::string description(node.op_type);
-  if (!node.name.empty()) return description.append(" node '").append(node.name).append("'");
-  if (node.outputs.empty()) return description.append(" node");
-  return description.append(" node for '").append(node.outputs[0]).append("'");
+ModelNode identify(const proto::Node& node, std::int64_t position) {
+  return {std::string(node.op_type), std::string(node.name),
+          std::string(node.outputs.empty() ? "" : node.outputs[0]), position};
 }
 
 }  // namespace kaon::onnx

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "kaon/model_node.h"
 #include "onnx/proto.h"
 
 namespace kaon::onnx {
@@ -15,7 +16,6 @@ std::vector<const proto::Node*> running_order(std::span<const proto::Node> nodes
 // The names that a subgraph reads from the graphs around it. One may be listed more than once.
 proto::Names outer_names(const proto::Graph& graph);
 
-// "Gather node 'lookup'"
-std::string describe(const proto::Node& node);
+ModelNode identify(const proto::Node& node, std::int64_t position = 0);
 
 }  // namespace kaon::onnx

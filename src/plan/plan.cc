@@ -164,6 +164,9 @@ class Planner {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       homes_[buffers[i]].offset = layout.offsets[i];
       homes_[buffers[i]].window = compiler_.compile(0);
+      if (!options_.list_lodgers) continue;
+      plan_.lodgers.push_back(
+          {buffers[i], stage.arena, layout.offsets[i], compiler_.compile(tenants[i].bytes)});
     }
     for (std::size_t g = 0; g < stage.groups.size(); ++g) {
       TaskGroup& group = groups_[index][g];
@@ -250,7 +253,8 @@ class Planner {
       step.operands.push_back({type, place.space, compiler_.add(place.offset, offset), place.window,
                                compiler_.compile(std::span(view.strides).first(task.batch_rank)),
                                compiler_.compile(std::span(view.shape).subspan(task.batch_rank)),
-                               compiler_.compile(std::span(view.strides).subspan(task.batch_rank))});
+                               compiler_.compile(std::span(view.strides).subspan(task.batch_rank)),
+                               view.buffer});
     }
     for (const int buffer : task.host_results) step.result_spaces.push_back(home(buffer).space);
     for (graph::op::Body& body : graph::bodies_in(step.op)) {

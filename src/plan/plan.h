@@ -45,6 +45,7 @@ struct Operand {
   Registers batch_strides;
   Registers shape;  // of the core axes
   Registers strides;
+  int buffer = -1;  // the same for all operands that view one tensor's memory
 };
 
 struct Plan;
@@ -88,6 +89,14 @@ struct Port {
   int space;
 };
 
+// A tensor in an arena.
+struct Lodger {
+  int buffer;
+  int arena;  // a space
+  Register offset;
+  Register bytes;
+};
+
 struct Plan {
   ShapeProgram program;
   int inherited_symbols = 0;  // a body's first registers are copied from the plan around it
@@ -95,11 +104,15 @@ struct Plan {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Stage> stages;
+  std::vector<Lodger> lodgers;  // if the options ask for them
+  std::size_t first_step = 0;   // its number in a profile
 };
 
 struct PlanOptions {
   // Off gives every step a group of its own.
   bool tile = true;
+  // For a picture of the memory. It costs a few size instructions.
+  bool list_lodgers = false;
 };
 
 Plan make_plan(const graph::Graph& graph, const PlanOptions& options = {});

@@ -39,7 +39,7 @@ std::vector<Fate> decide(const Rewriter& rewriter) {
   std::ranges::for_each(rewriter.old_graph().outputs, use);
   for (auto it = rewriter.old_nodes().rbegin(); it != rewriter.old_nodes().rend(); ++it) {
     const Value node = *it;
-    if (node->is<op::Bind>()) need(node, Fate::Kept);
+    if (node->has_effects()) need(node, Fate::Kept);
     if (fates[node->id] != Fate::Kept) continue;
     for (std::size_t index = 0; index < node->inputs.size(); ++index) {
       Value input = node->input(index);

@@ -87,7 +87,7 @@ void Rewriter::end_pass(const Values& old_outputs) {
   for (const Value output : graph_.outputs) ++old_uses_[output->id];
   live_.clear();
   for (auto node = placed_.rbegin(); node != placed_.rend(); ++node) {
-    if (uses(*node) == 0 && !(*node)->is<op::Bind>()) continue;
+    if (uses(*node) == 0 && !(*node)->has_effects()) continue;
     live_.push_back(*node);
     for (const Value input : (*node)->inputs) ++old_uses_[input->id];
   }

@@ -96,7 +96,7 @@ TEST_F(Building, AConstantAxisDecidesABroadcast) {
 
 TEST_F(Building, RunsCheckConstantIndices) {
   const Value x = input({kAny});
-  b.set_origin(std::make_shared<const std::string>("Gather node 'g'"));
+  b.set_origin(Origin("Gather node 'g'"));
   b.gather(x, b.sizes({-1, -3}), 0);
   EXPECT_EQ(violation({3}), "");
   EXPECT_EQ(violation({2}), "Gather node 'g': index -3 is out of range for an axis of size 2");
@@ -105,7 +105,7 @@ TEST_F(Building, RunsCheckConstantIndices) {
 TEST_F(Building, CertainMisfitsNameTheCause) {
   const Value x = input({2, 3});
   const Value y = input({4, 5});
-  b.set_origin(std::make_shared<const std::string>("some node"));
+  b.set_origin(Origin("some node"));
   const std::vector<std::pair<std::function<void()>, const char*>> cases{
       {[&] { b.add(x, y); }, "axis 0 of the second operand is 4, expected 1 or 2"},
       {[&] { b.add(x, b.size(1)); }, "the type of the last operand is int64, expected float32"},
@@ -179,7 +179,7 @@ TEST_F(Building, UnknownSizesAreBoundOnceAndChecked) {
 
 TEST_F(Building, RebuildingKeepsSymbolsAndOrigins) {
   const Value mask = input({kAny}, Bool);
-  const auto origin = std::make_shared<const std::string>("NonZero node");
+  const Origin origin("NonZero node");
   b.set_origin(origin);
   EXPECT_EQ(steps(b.compact(mask)), "Cast Reduce Bind Compact");
   const Graph copy = rebuilt(graph);

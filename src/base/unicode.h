@@ -2,12 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-namespace kaon::cli {
+namespace kaon {
 
 struct Character {
   std::uint32_t code = 0xFFFD;  // the replacement character
@@ -17,8 +14,4 @@ struct Character {
 // `text` is not empty.
 Character first_character(std::string_view text);
 
-// Both put the replacement character for what is not valid.
-std::vector<std::uint32_t> from_utf8(std::string_view text);
-std::string to_utf8(std::span<const std::uint32_t> codes);
-
-}  // namespace kaon::cli
+}  // namespace kaon

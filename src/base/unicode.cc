@@ -1,10 +1,12 @@
-#include "support/unicode.h"
+#include "base/unicode.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
-namespace kaon::cli {
+#include "kaon/text.h"
+
+namespace kaon {
 namespace {
 
 // By length in bytes.
@@ -50,4 +52,4 @@ std::string to_utf8(std::span<const std::uint32_t> codes) {
   return text;
 }
 
-}  // namespace kaon::cli
+}  // namespace kaon
