@@ -51,6 +51,13 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string shortened(std::string_view text, std::size_t most) {
+  std::size_t end = 0;
+  for (; most > 0 && end < text.size(); --most)
+    end += std::max<std::size_t>(first_character(text.substr(end)).length, 1);
+  return std::string(text.substr(0, end)).append(end < text.size() ? "..." : "");
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
@@ -68,6 +75,10 @@ std::string format_seconds(double seconds) { return with_unit(seconds * 1e9, {"n
 
 std::string format_bytes(std::size_t bytes) {
   return with_unit(static_cast<double>(bytes), {"B", "kB", "MB", "GB"});
+}
+
+std::string format_flops(double flops) {
+  return with_unit(flops, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP"});
 }
 
 std::vector<std::string> align_columns(std::span<const Row> rows, std::size_t figures) {

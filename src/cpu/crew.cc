@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/meter.h"
 #include "cpu/tiles.h"
 #include "plan/cost.h"
 
@@ -21,6 +22,10 @@ Crew::Crew(const Executable& executable, Frame& frame, Threads threads)
 
 void Crew::reserve_tiles(std::size_t bytes) {
   for (Worker& worker : workers_) worker.reserve_tile(bytes);
+}
+
+void Crew::time_with(Meter& meter) {
+  for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i].time_with(meter.timer(i));
 }
 
 void Crew::run(const Executable::Group& group, FloatControl& control) {

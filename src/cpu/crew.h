@@ -21,6 +21,7 @@ class Crew {
   Crew(const Executable& executable, Frame& frame, Threads threads);
 
   void reserve_tiles(std::size_t bytes);
+  void time_with(Meter& meter);
   // `control` is the calling thread's.
   void run(const Executable::Group& group, FloatControl& control);
   std::size_t scratch_bytes() const;

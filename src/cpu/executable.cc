@@ -8,10 +8,12 @@ namespace kaon::cpu {
 
 Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
     : plan(std::move(given)), weights(isa) {
+  std::size_t step_count = 0;
   for (plan::Stage& stage : plan.stages) {
     std::vector<Group>& groups = stages.emplace_back();
     for (plan::Group& group : stage.groups) {
-      groups.push_back({group.rows, group.tile_rows, group.row_unit, {}});
+      groups.push_back({group.rows, group.tile_rows, group.row_unit, step_count, {}});
+      step_count += group.steps.size();
       max_group_size = std::max(max_group_size, group.steps.size());
       for (plan::Step& step : group.steps) {
         std::vector<Address> addresses;

@@ -33,6 +33,7 @@ struct Executable final : Program {
     Register rows;
     Register tile_rows;
     std::int64_t row_unit;
+    std::size_t first_step;  // counted through the plan
     std::vector<Step> steps;
   };
 

@@ -19,8 +19,15 @@ Execution::Execution(const Executable& executable, Threads threads)
   }
 }
 
+void Execution::report_to(Ledger& ledger, Meter* outer) {
+  meter_ = std::make_unique<Meter>(executable_.plan, frame_.threads->count, ledger, outer);
+  frame_.meter = meter_.get();
+  crew_.time_with(*meter_);
+}
+
 void Execution::inherit(const Frame& outer) {
   cancel_on(outer.cancelled);
+  if (outer.meter != nullptr && !meter_) report_to(outer.meter->ledger(), outer.meter);
   for (int symbol = 0; symbol < executable_.plan.inherited_symbols; ++symbol) {
     first_sizes_hold_ &=
         std::exchange(frame_.registers[symbol], outer.registers[symbol]) == outer.registers[symbol];
@@ -30,6 +37,7 @@ void Execution::inherit(const Frame& outer) {
 void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {
   const plan::Plan& plan = executable_.plan;
   std::int64_t* registers = frame_.registers.data();
+  if (meter_) meter_->begin_run();
   bool sizes_hold = std::exchange(first_sizes_hold_, false);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     sizes_hold &= !bind_input(plan.program, plan.inputs[i], *inputs[i], registers);
@@ -49,6 +57,7 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
     }
     for (const Executable::Group& group : executable_.stages[index]) crew_.run(group, control);
   }
+  if (meter_) meter_->end_run(registers, !sizes_hold || plan.stages.size() > 1);
 }
 
 std::size_t Execution::scratch_bytes() const {

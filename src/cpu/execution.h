@@ -4,6 +4,7 @@
 
 #include "cpu/crew.h"
 #include "cpu/executable.h"
+#include "cpu/meter.h"
 #include "kaon/session.h"
 
 namespace kaon::cpu {
@@ -17,6 +18,8 @@ class Execution final : public ProgramRun {
 
   // Loops stop, with an error, whenever `flag` is set.
   void cancel_on(const std::atomic<bool>* flag) { frame_.cancelled = flag; }
+  // Times the steps from now on. `outer` is for a body.
+  void report_to(Ledger& ledger, Meter* outer = nullptr);
 
   void inherit(const Frame& outer) override;
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) override;
@@ -26,6 +29,7 @@ class Execution final : public ProgramRun {
   const Executable& executable_;
   Frame frame_;
   Crew crew_;
+  std::unique_ptr<Meter> meter_;
   bool first_sizes_hold_ = false;  // the first stage's registers fit the symbols
 };
 

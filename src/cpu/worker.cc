@@ -1,6 +1,7 @@
 #include "cpu/worker.h"
 
 #include "base/fail.h"
+#include "cpu/meter.h"
 
 namespace kaon::cpu {
 
@@ -9,11 +10,14 @@ Worker::Worker(const Executable& executable, Frame& frame)
       cursors_(executable.max_operands),
       nested_(executable.max_operands, executable.max_batch_rank) {}
 
-void Worker::run_tile(const Executable::Group& group, std::int64_t first_row, std::int64_t rows,
-                      FloatControl& control, Turns* turns) {
+template <bool kTimed>
+void Worker::run_steps(const Executable::Group& group, std::int64_t first_row, std::int64_t rows,
+                       FloatControl& control, Turns* turns) {
+  if (kTimed) timer_->start();
   for (const Executable::Step& step : group.steps) {
     const bool takes_turns = step.in_order && turns != nullptr;
     if (takes_turns && !turns->await(&step - group.steps.data(), first_row)) return;
+    if (kTimed && takes_turns) timer_->start();
     control.flush_subnormals(step.flushes_subnormals);
     try {
       run_step(step, first_row, rows);
@@ -21,6 +25,7 @@ void Worker::run_tile(const Executable::Group& group, std::int64_t first_row, st
       if (!step.planned->origin) throw;
       fail(error.code(), *step.planned->origin, ": ", error.what());
     }
+    if (kTimed) timer_->lap(group.first_step + (&step - group.steps.data()));
     if (takes_turns) turns->pass(&step - group.steps.data(), first_row + rows);
   }
 }
@@ -45,5 +50,10 @@ inline void Worker::run_step(const Executable::Step& step, std::int64_t first_gr
     nested_.run(*step.planned, *step.routine, block);
   }
 }
+
+template void Worker::run_steps<false>(const Executable::Group&, std::int64_t, std::int64_t, FloatControl&,
+                                       Turns*);
+template void Worker::run_steps<true>(const Executable::Group&, std::int64_t, std::int64_t, FloatControl&,
+                                      Turns*);
 
 }  // namespace kaon::cpu

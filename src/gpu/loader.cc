@@ -24,8 +24,8 @@ const Kernel& Loader::kernel(const KernelText& text) {
   return **kernels_.insert(&settings.device->kernel(text)).first;
 }
 
-std::uint64_t Loader::number_step(const std::string* origin) {
-  resident_.origins.push_back(origin == nullptr ? "" : *origin + ": ");
+std::uint64_t Loader::number_step(const graph::Origin& origin) {
+  resident_.origins.push_back(origin ? *origin + ": " : "");
   return resident_.origins.size();
 }
 

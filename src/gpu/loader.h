@@ -27,7 +27,7 @@ class Loader {
   const Kernel& kernel(const KernelText& text);
   WeightStore& weights() { return weights_; }
   // The number by which a kernel reports this step.
-  std::uint64_t number_step(const std::string* origin);
+  std::uint64_t number_step(const graph::Origin& origin);
   // Counts a node. `reason` is empty unless it is left to the CPU.
   void place(std::string_view name, std::string_view reason);
   void finish();

@@ -71,7 +71,7 @@ void Source::define_window() {
 
 void Source::check_indices() {
   define("STATUS", argument({Kind::Status}));
-  define_address("STEP_NUMBER", context_.loader.number_step(context_.step.origin.get()));
+  define_address("STEP_NUMBER", context_.loader.number_step(context_.step.origin));
 }
 
 void Source::add_shared(std::string_view type, std::string name, std::int64_t count) {

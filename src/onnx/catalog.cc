@@ -118,13 +118,18 @@ Catalog::Meaning Catalog::resolve(const proto::Node& node, const proto::Function
   return meaning;
 }
 
-void Catalog::check_model() const {
+std::set<std::string> Catalog::missing_operators() const {
   Survey survey(*this);
   survey.visit(model_.graph.nodes, nullptr, 0);
-  if (survey.missing().empty()) return;
+  return survey.missing();
+}
+
+void Catalog::check_model() const {
+  const std::set<std::string> missing = missing_operators();
+  if (missing.empty()) return;
   std::string names;
-  for (const std::string& name : survey.missing()) names += (names.empty() ? "" : ", ") + name;
-  unsupported(survey.missing().size() == 1 ? "unsupported operator: " : "unsupported operators: ", names);
+  for (const std::string& name : missing) names += (names.empty() ? "" : ", ") + name;
+  unsupported(missing.size() == 1 ? "unsupported operator: " : "unsupported operators: ", names);
 }
 
 }  // namespace kaon::onnx

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -39,7 +41,9 @@ class Catalog {
   // The highest version that is imported; a domain that is not imported is taken at its newest.
   int version_of(std::string_view domain, const proto::Function* within) const;
 
-  // Names all unsupported operators in one error, and refuses functions that recurse or expand too far.
+  // Refuses functions that recurse or expand too far.
+  std::set<std::string> missing_operators() const;
+  // The same, and names all that are missing in one error.
   void check_model() const;
 
  private:

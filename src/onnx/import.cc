@@ -35,15 +35,32 @@ TensorInfo describe(const proto::ValueInfo& declared, std::string_view role) {
   return info;
 }
 
-// An input that has an initializer is a constant. Returns the names of the others.
-proto::Names describe_inputs(const proto::Graph& graph, ImportedModel& model) {
+// An input that has an initializer is a constant.
+std::vector<proto::ValueInfo> true_inputs(const proto::Graph& graph) {
   std::unordered_set<std::string_view> constants;
   for (const auto& tensor : graph.initializers) constants.insert(tensor.name);
   for (const auto& tensor : graph.sparse_initializers) constants.insert(tensor.values.name);
+  std::vector<proto::ValueInfo> inputs = graph.inputs;
+  std::erase_if(inputs, [&](const proto::ValueInfo& input) { return constants.contains(input.name); });
+  return inputs;
+}
 
+std::vector<TensorInfo> describe_supported(std::span<const proto::ValueInfo> values) {
+  std::vector<TensorInfo> infos;
+  for (const proto::ValueInfo& value : values) {
+    try {
+      infos.push_back(describe(value, "values"));
+    } catch (const Error&) {
+      continue;  // an import gives the reason
+    }
+  }
+  return infos;
+}
+
+// Returns their names.
+proto::Names describe_inputs(const proto::Graph& graph, ImportedModel& model) {
   proto::Names names;
-  for (const proto::ValueInfo& input : graph.inputs) {
-    if (constants.contains(input.name)) continue;
+  for (const proto::ValueInfo& input : true_inputs(graph)) {
     if (input.type.kind == proto::Type::Kind::Unknown)
       invalid_model("input '", input.name, "': it has no type");
     if (!input.type.shape) model.unranked_inputs.push_back(names.size());
@@ -109,6 +126,14 @@ std::vector<Axis> describe_output_shape(const graph::Dims& computed, const proto
 
 }  // namespace
 
+ImportedModel declared_model(const proto::Model& source) {
+  ImportedModel model;
+  model.metadata = metadata_of(source);
+  model.inputs = describe_supported(true_inputs(source.graph));
+  model.outputs = describe_supported(source.graph.outputs);
+  return model;
+}
+
 ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions& options,
                            const Answers& answers) {
   const auto warn = [&](const auto&... parts) {
@@ -135,12 +160,14 @@ ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions
   Region region(builder, std::span(answers).subspan(needs_ranks ? 1 : 0));
   Scope scope(region);
   declare_inputs(input_names, model.inputs, scope);
-  Importer importer(catalog, options.data_folder);
+  Taps taps(options.tracer);
+  Importer importer(catalog, options.data_folder, taps);
   Operands results;
   try {
     results = importer.lower_graph(source.graph, scope);
   } catch (const Question& question) {
     model.graph.outputs = {question.value};
+    taps.mute();
   }
   model.lowest_precision = importer.lowest_precision();
   if (results.empty()) return as_question(std::move(model), source.graph);

@@ -8,6 +8,8 @@
 
 #include "graph/builder.h"
 #include "kaon/session.h"
+#include "onnx/proto.h"
+#include "onnx/tap.h"
 
 namespace kaon::onnx {
 
@@ -32,7 +34,11 @@ struct ImportOptions {
   graph::Evaluator evaluator;
   Logger logger;
   std::vector<std::shared_ptr<const CustomOperator>> custom_operators;
+  Tracer tracer{};
 };
+
+// Only the metadata, and the inputs and outputs as they are declared, without any of an unsupported type.
+ImportedModel declared_model(const proto::Model& source);
 
 // Nothing in the result refers to `bytes` or to a file.
 ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions& options,

@@ -74,8 +74,10 @@ void Importer::lower_nodes(std::span<const proto::Node> nodes, Scope& scope) {
   check_expansion(nodes_lowered_, nesting_);
   const Nested nested(nesting_);
   for (const proto::Node* node : running_order(nodes)) {
-    const graph::Origin origin(identify(*node, next_position_++));
+    const ModelNode identity = identify(*node, next_position_++);
+    const graph::Origin origin(identity);
     in_context([&] { lower_node(*node, origin, scope); }, *origin);
+    if (taps_.is_on()) tap_outputs(*node, identity, scope);
   }
 }
 
@@ -99,6 +101,14 @@ void Importer::lower_node(const proto::Node& node, const graph::Origin& origin, 
       note_precision(tensor->type);
     }
     scope.define(node.outputs[i], std::move(outputs[i]));
+  }
+}
+
+void Importer::tap_outputs(const proto::Node& node, const ModelNode& identity, const Scope& scope) const {
+  for (const std::string_view name : node.outputs) {
+    const Operand output = scope.find(name);
+    if (const auto* tensor = std::get_if<TypedValue>(&output))
+      taps_.add(scope.builder(), identity, name, tensor->value);
   }
 }
 

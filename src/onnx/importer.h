@@ -7,14 +7,15 @@
 #include "onnx/catalog.h"
 #include "onnx/external_data.h"
 #include "onnx/scope.h"
+#include "onnx/tap.h"
 
 namespace kaon::onnx {
 
 // Walks a model's graphs and functions, and hands each node to its lowering.
 class Importer {
  public:
-  Importer(const Catalog& catalog, const std::filesystem::path& data_folder)
-      : catalog_(catalog), external_data_(data_folder) {}
+  Importer(const Catalog& catalog, const std::filesystem::path& data_folder, const Taps& taps)
+      : catalog_(catalog), taps_(taps), external_data_(data_folder) {}
 
   // `scope` holds the graph's inputs. Returns its outputs.
   Operands lower_graph(const proto::Graph& graph, Scope& scope);
@@ -28,9 +29,11 @@ class Importer {
   void define_initializers(const proto::Graph& graph, Scope& scope);
   void lower_nodes(std::span<const proto::Node> nodes, Scope& scope);
   void lower_node(const proto::Node& node, const graph::Origin& origin, Scope& scope);
+  void tap_outputs(const proto::Node& node, const ModelNode& identity, const Scope& scope) const;
   Operands call(const Scope::Call& call, Operands arguments);
 
   const Catalog& catalog_;
+  const Taps& taps_;
   ExternalData external_data_;
   DataType lowest_precision_ = DataType::Float32;
   std::int64_t nodes_lowered_ = 0;

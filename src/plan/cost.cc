@@ -9,18 +9,17 @@ namespace {
 
 namespace op = graph::op;
 
-template <class... Kinds>
-bool is_any(const Step& step) {
-  return (std::holds_alternative<Kinds>(step.op) || ...);
-}
-
 double core_size(const Operand& operand, const std::int64_t* registers) {
-  double size = 1;
-  for (const Register axis : operand.shape) size *= static_cast<double>(registers[axis]);
-  return size;
+  return element_count(operand.shape, registers);
 }
 
 }  // namespace
+
+double element_count(const Registers& shape, const std::int64_t* registers) {
+  double count = 1;
+  for (const Register axis : shape) count *= static_cast<double>(registers[axis]);
+  return count;
+}
 
 double multiply_adds_per_row(const Step& step, const std::int64_t* registers) {
   if (is_any<op::MatMul>(step)) return core_size(step.operands[1], registers);

@@ -1,7 +1,8 @@
 #include <ostream>
 
 #include "base/fail.h"
-#include "plan/plan.h"
+#include "kaon/text.h"
+#include "plan/survey.h"
 
 namespace kaon::plan {
 namespace {
@@ -29,12 +30,12 @@ std::ostream& operator<<(std::ostream& stream, const Plan& plan) {
     for (const Group& group : stage.groups) {
       stream << "  rows and tile " << list_of(plan, {group.rows, group.tile_rows}) << '\n';
       for (const Step& step : group.steps) {
-        stream << "    " << graph::name_of(step.op) << ' ' << list_of(plan, step.batch);
+        stream << "    " << printable(operation_of(step)) << ' ' << list_of(plan, step.batch);
         for (const Operand& operand : step.operands) {
           stream << (&operand == &step.operands.back() ? " -> " : " ")
                  << name_of(plan.spaces[operand.space].kind) << list_of(plan, operand.shape);
         }
-        stream << "  " << (step.origin ? *step.origin : "") << '\n';
+        stream << "  " << printable(to_string(step.origin.nodes())) << '\n';
         for (const Plan& body : step.bodies) stream << "    {\n" << body << "    }\n";
       }
     }

@@ -5,10 +5,11 @@
 namespace kaon::rewrite {
 namespace {
 
-void optimize_body(op::Body& body, const graph::Evaluator& evaluator) {
+void optimize_body(op::Body& body, Rewriter& rewriter) {
   if (body.failure) return;
   try {
-    body.graph = std::make_shared<const graph::Graph>(optimize(*body.graph, evaluator));
+    body.graph = std::make_shared<const graph::Graph>(
+        optimize(*body.graph, rewriter.builder().evaluator(), rewriter.filter()));
   } catch (const Error& error) {
     // Folding has found what a run of the body would find, and there may never be one.
     if (error.code() != ErrorCode::InvalidModel) throw;
@@ -23,7 +24,7 @@ void optimize_bodies(Rewriter& rewriter) {
   rewriter.replace([&](Value node) {
     if (!node->is<op::If>() && !node->is<op::Loop>()) return rewriter.rebuild(node);
     graph::Op op = node->op;
-    for (op::Body& body : graph::bodies_in(op)) optimize_body(body, b.evaluator());
+    for (op::Body& body : graph::bodies_in(op)) optimize_body(body, rewriter);
     Values inputs = node->inputs;
     for (Value& input : inputs) input = rewriter[input];
     return b.emit(std::move(op), std::move(inputs), node->type, node->shape);

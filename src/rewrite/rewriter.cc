@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "rewrite/lineage.h"
+
 namespace kaon::rewrite {
 
-Rewriter::Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator)
-    : builder_(graph_, evaluator), replacements_(source.nodes.size()) {
+Rewriter::Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator, RewriteFilter filter)
+    : builder_(graph_, evaluator), filter_(std::move(filter)), replacements_(source.nodes.size()) {
   graph_.parameters = source.parameters;
   graph_.symbols = source.symbols;
   for (const Value node : live_nodes(source)) {
@@ -43,14 +45,19 @@ void Rewriter::improve(const std::function<Value(Value)>& rule) {
   replace([&](Value old_node) {
     const Value node = rebuild(old_node);
     const Value better = node->is_constant ? nullptr : rule(node);
-    return better != nullptr ? better : node;
+    if (better == nullptr || better == node) return node;
+    return !filter_ || filter_({pass_, old_node->origin.nodes()}) ? better : node;
   });
 }
 
 void Rewriter::replace(const std::function<Value(Value)>& rule) {
+  std::vector<Succession> successions;
+  successions.reserve(live_.size());
   for (const Value old_node : live_) {
     builder_.set_origin(old_node->origin);
+    const std::size_t first_made = graph_.nodes.size();
     const Value node = replacements_[old_node->id] = rule(old_node);
+    successions.push_back({old_node, node, first_made, graph_.nodes.size()});
     if (node == nullptr) continue;
     place(node);
     // A node that vanished hands its consumers to its input, and was one of that input's own.
@@ -59,6 +66,7 @@ void Rewriter::replace(const std::function<Value(Value)>& rule) {
     count(node, uses(old_node) - static_cast<int>(vanished));
   }
   end_pass(graph_.outputs);
+  merge_origins(graph_, successions, live_);
 }
 
 // After whatever a rule has made for it. That may be a long chain, so it keeps its own stack.

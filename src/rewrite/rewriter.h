@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/builder.h"
+#include "rewrite/rewrite.h"
 
 namespace kaon::rewrite {
 
@@ -19,17 +20,19 @@ namespace op = graph::op;
 class Rewriter {
  public:
   // Works on a copy, in which sizes that `source` learned late to be equal are spelled alike.
-  Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator);
+  Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator, RewriteFilter filter = {});
   // The graph without the nodes that passes have left behind.
   graph::Graph finish() &&;
 
+  void begin_pass(std::string_view name) { pass_ = name; }
+  const RewriteFilter& filter() const { return filter_; }
   Builder& builder() { return builder_; }
   // Its outputs are old during a pass. It holds dead nodes too, and `old_nodes` gives the order.
   const graph::Graph& old_graph() const { return graph_; }
   const Values& old_nodes() const { return live_; }
 
   // Shows `rule` each node that is not constant, rebuilt on its new inputs. It returns a better value, or
-  // null.
+  // null. The filter may turn that value down.
   void improve(const std::function<Value(Value node)>& rule);
   // Shows `rule` each old node. It returns the new value, or null for a node that no other will ask for.
   void replace(const std::function<Value(Value old_node)>& rule);
@@ -49,6 +52,8 @@ class Rewriter {
 
   graph::Graph graph_;
   Builder builder_;
+  RewriteFilter filter_;
+  std::string_view pass_;
   Values live_;
   Values placed_;  // the new nodes, in order
   std::vector<bool> is_placed_;

@@ -29,10 +29,12 @@ graph::Evaluator make_evaluator(kernels::Isa isa) {
 }
 
 Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,
-                 const SessionOptions& options) {
-  if (options.rewrite) graph = rewrite::optimize(graph, make_evaluator(isa));
+                 const SessionOptions& options, Profiler* profiler) {
+  if (options.rewrite) graph = rewrite::optimize(graph, make_evaluator(isa), options.allow_rewrite);
   plan::Plan plan =
-      gpu != nullptr ? gpu::make_plan(graph, *gpu) : plan::make_plan(graph, {.tile = options.rewrite});
+      gpu != nullptr ? gpu::make_plan(graph, *gpu)
+                     : plan::make_plan(graph, {.tile = options.rewrite, .list_lodgers = profiler != nullptr});
+  if (profiler != nullptr) profiler->enrol(plan);
   if (options.logger && options.log_level == LogLevel::Debug) {
     std::istringstream listing(text("graph:\n", graph, "plan:\n", plan));
     for (std::string line; std::getline(listing, line);) options.logger(LogLevel::Debug, line);

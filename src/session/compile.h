@@ -7,6 +7,7 @@
 #include "graph/builder.h"
 #include "kaon/session.h"
 #include "session/executor.h"
+#include "session/profiler.h"
 
 namespace kaon {
 namespace gpu {
@@ -19,8 +20,8 @@ bool in_bfloat16(kernels::Isa isa, const SessionOptions& options);
 // Runs constant subgraphs on the kernels of `isa`.
 graph::Evaluator make_evaluator(kernels::Isa isa);
 
-// For the CPU, unless there are settings for a GPU.
+// For the CPU, unless there are settings for a GPU. `profiler` may be null.
 Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,
-                 const SessionOptions& options);
+                 const SessionOptions& options, Profiler* profiler);
 
 }  // namespace kaon

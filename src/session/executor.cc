@@ -4,13 +4,14 @@
 
 namespace kaon {
 
-Executor::Executor(const Compiled& compiled, const cpu::Threads& threads,
-                   const std::atomic<bool>* cancelled) {
+Executor::Executor(const Compiled& compiled, const cpu::Threads& threads, const std::atomic<bool>* cancelled,
+                   Ledger* ledger) {
   if (compiled.on_gpu) {
     on_gpu_ = std::make_unique<gpu::HostExecution>(*compiled.on_gpu, threads, cancelled);
   } else {
     on_cpu_ = std::make_unique<cpu::Execution>(*compiled.on_cpu, threads);
     on_cpu_->cancel_on(cancelled);
+    if (ledger != nullptr) on_cpu_->report_to(*ledger);
   }
 }
 

@@ -23,8 +23,9 @@ struct Compiled {
 // Runs on tensors in the host's memory, one call at a time.
 class Executor {
  public:
-  // Loops stop whenever `cancelled` is set.
-  Executor(const Compiled& compiled, const cpu::Threads& threads, const std::atomic<bool>* cancelled);
+  // Loops stop whenever `cancelled` is set. `ledger` is null unless the session profiles.
+  Executor(const Compiled& compiled, const cpu::Threads& threads, const std::atomic<bool>* cancelled,
+           Ledger* ledger);
   ~Executor();
 
   // The inputs are in the plan's order.

@@ -16,22 +16,6 @@ namespace {
 
 constexpr int kMaxThreads = 1024;
 
-kernels::Isa check_options(const SessionOptions& options) {
-  if (options.threads < 1 || options.threads > kMaxThreads) {
-    invalid_argument("threads is ", options.threads, ", expected from 1 to ", kMaxThreads);
-  }
-  const bool may_be_cpu = options.device == "cpu" || options.device == "auto",
-             may_be_gpu = options.device != "cpu";
-  if (options.precision != "fp32" && !(may_be_cpu && options.precision == "bf16") &&
-      !(may_be_gpu && options.precision == "fp16")) {
-    invalid_argument("unknown precision '", options.precision, "' for the device '", options.device,
-                     "'; its precisions are: fp32", may_be_cpu ? ", bf16" : "", may_be_gpu ? ", fp16" : "");
-  }
-  const char* from_environment = std::getenv("KAON_ISA");  // NOLINT(concurrency-mt-unsafe)
-  return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment
-                                                                                : options.isa);
-}
-
 cpu::Threads threads_of(const SessionOptions& options) {
   if (options.threads == 1 || options.parallel_for) return {options.threads, options.parallel_for};
   return {options.threads, [pool = std::make_shared<cpu::ThreadPool>(options.threads - 1)](
@@ -80,7 +64,8 @@ Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOpt
   import_options.logger = nullptr;  // it has had the warnings
   if (!import_options.data_folder.empty()) import_options.data_folder = absolute(import_options.data_folder);
   return [bytes = std::move(bytes), import_options = std::move(import_options), options = std::move(options),
-          isa = model.isa, gpu = std::move(gpu), declared = model.outputs](const onnx::Answers& answers) {
+          isa = model.isa, gpu = std::move(gpu), declared = model.outputs,
+          profiler = model.profiler.get()](const onnx::Answers& answers) {
     const FloatControl float_control;
     onnx::ImportedModel imported = onnx::import_model(bytes, import_options, answers);
     for (std::size_t i = 0; i < declared.size(); ++i) {
@@ -88,7 +73,8 @@ Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOpt
       invalid_model("output '", declared[i].name, "' is ", imported.outputs[i].type,
                     ", but the model declares ", declared[i].type);
     }
-    return Variant{compile(std::move(imported.graph), isa, gpu.get(), options), imported.is_question};
+    return Variant{compile(std::move(imported.graph), isa, gpu.get(), options, profiler),
+                   imported.is_question};
   };
 }
 
@@ -100,7 +86,7 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
   const FloatControl float_control;
   try {
     const onnx::ImportOptions import_options{folder, make_evaluator(isa), logger_of(options),
-                                             options.custom_operators};
+                                             options.custom_operators, options.tracer};
     std::vector<std::byte> kept;
     onnx::ImportedModel imported = [&] {
       const auto [memory, bytes] = read();
@@ -113,12 +99,13 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
     model.threads = threads_of(options);
     const GpuSettings gpu = gpu_settings(std::move(device), model, options);
     if (gpu) model.placement.device = gpu->device->info;
+    if (options.profile) model.profiler = std::make_unique<Profiler>(options.profile_spans);
     if (imported.is_question) {
       model.variants = std::make_unique<const Variants>(
           std::move(imported.unranked_inputs),
           variant_compiler(std::move(kept), import_options, model, gpu, options));
     } else {
-      model.compiled = compile(std::move(imported.graph), isa, gpu.get(), options);
+      model.compiled = compile(std::move(imported.graph), isa, gpu.get(), options, model.profiler.get());
       if (gpu) model.placement = model.compiled.on_gpu->placement();
     }
     settle_precision(model, gpu != nullptr, options);
@@ -132,10 +119,29 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
 
 }  // namespace
 
+kernels::Isa check_options(const SessionOptions& options) {
+  if (options.threads < 1 || options.threads > kMaxThreads) {
+    invalid_argument("threads is ", options.threads, ", expected from 1 to ", kMaxThreads);
+  }
+  const bool may_be_cpu = options.device == "cpu" || options.device == "auto",
+             may_be_gpu = options.device != "cpu";
+  if (options.precision != "fp32" && !(may_be_cpu && options.precision == "bf16") &&
+      !(may_be_gpu && options.precision == "fp16")) {
+    invalid_argument("unknown precision '", options.precision, "' for the device '", options.device,
+                     "'; its precisions are: fp32", may_be_cpu ? ", bf16" : "", may_be_gpu ? ", fp16" : "");
+  }
+  const char* from_environment = std::getenv("KAON_ISA");  // NOLINT(concurrency-mt-unsafe)
+  return kernels::choose_isa(options.isa.empty() && from_environment != nullptr ? from_environment
+                                                                                : options.isa);
+}
+
+std::filesystem::path data_folder_of(const std::filesystem::path& model, const SessionOptions& options) {
+  if (!options.external_data_folder.empty()) return options.external_data_folder;
+  return model.has_parent_path() ? model.parent_path() : ".";
+}
+
 Model load_model(const std::filesystem::path& path, const SessionOptions& options) {
-  std::filesystem::path folder = options.external_data_folder;
-  if (folder.empty()) folder = path.has_parent_path() ? path.parent_path() : ".";
-  return load(options, folder, [&] { return read_file(path); });
+  return load(options, data_folder_of(path, options), [&] { return read_file(path); });
 }
 
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options) {

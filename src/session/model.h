@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kaon/session.h"
+#include "session/profiler.h"
 #include "session/variants.h"
 
 namespace kaon {
@@ -21,7 +22,13 @@ struct Model {
   std::unique_ptr<const Variants> variants{};
   cpu::Threads threads{};
   Placement placement{};
+  std::unique_ptr<Profiler> profiler{};  // if the options ask for one
 };
+
+// Returns the instruction set to use.
+kernels::Isa check_options(const SessionOptions& options);
+// Where a model file finds its external data.
+std::filesystem::path data_folder_of(const std::filesystem::path& model, const SessionOptions& options);
 
 Model load_model(const std::filesystem::path& path, const SessionOptions& options);
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options);

@@ -19,15 +19,19 @@ std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) 
 
 }  // namespace
 
-Runner::Runner(const Model& model) : model_(model), ordered_(model.inputs.size()) {
+Runner::Runner(const Model& model)
+    : model_(model),
+      ledger_(model.profiler ? &model.profiler->ledger() : nullptr),
+      ordered_(model.inputs.size()) {
   if (model.variants) {
-    variants_ = std::make_unique<VariantExecution>(*model.variants, model.threads, &cancelled_);
+    variants_ = std::make_unique<VariantExecution>(*model.variants, model.threads, &cancelled_, ledger_);
   } else {
-    execution_ = std::make_unique<Executor>(model.compiled, model.threads, &cancelled_);
+    execution_ = std::make_unique<Executor>(model.compiled, model.threads, &cancelled_, ledger_);
   }
 }
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
+  const Ticks start = ledger_ != nullptr ? read_ticks() : 0;
   put_in_order(model_.inputs, inputs, ordered_);
   try {
     if (execution_) {
@@ -35,6 +39,7 @@ void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
     } else {
       variants_->run(ordered_, outputs);
     }
+    if (ledger_ != nullptr) ledger_->add_call(start, read_ticks());
   } catch (const std::bad_alloc&) {
     fail(ErrorCode::OutOfMemory, "out of memory");
   }

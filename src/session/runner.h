@@ -29,6 +29,7 @@ class Runner {
 
  private:
   const Model& model_;
+  Ledger* ledger_;  // while profiling
   std::atomic<bool> cancelled_{false};
   // One of these two is null.
   std::unique_ptr<Executor> execution_;

@@ -1,9 +1,18 @@
 #include "kaon/session.h"
 
+#include "base/fail.h"
 #include "session/outputs.h"
 #include "session/session_impl.h"
 
 namespace kaon {
+namespace {
+
+Ledger& ledger_of(const Model& model) {
+  if (!model.profiler) invalid_argument("the session was loaded without the option 'profile'");
+  return model.profiler->ledger();
+}
+
+}  // namespace
 
 std::string_view version() { return KAON_VERSION; }
 
@@ -32,6 +41,15 @@ const Metadata& Session::metadata() const { return impl_->model.metadata; }
 std::string_view Session::isa() const { return name_of(impl_->model.isa); }
 DataType Session::lowest_precision() const { return impl_->model.lowest_precision; }
 const Placement& Session::placement() const { return impl_->model.placement; }
+
+Profile Session::profile() const {
+  Profile profile = ledger_of(impl_->model).read();
+  profile.device = "cpu";
+  profile.isa = isa();
+  return profile;
+}
+
+void Session::reset_profile() const { ledger_of(impl_->model).reset(); }
 
 std::vector<Tensor> Session::run(std::span<const Input> inputs) const {
   FreshOutputs fresh(outputs().size());

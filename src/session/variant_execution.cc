@@ -15,10 +15,11 @@ bool are_equal(const TensorView& a, const TensorView& b) {
 }  // namespace
 
 VariantExecution::VariantExecution(const Variants& variants, const cpu::Threads& threads,
-                                   const std::atomic<bool>* cancelled)
+                                   const std::atomic<bool>* cancelled, Ledger* ledger)
     : variants_(variants),
       threads_(threads),
       cancelled_(cancelled),
+      ledger_(ledger),
       ranks_(variants.unranked_inputs().size()) {}
 
 void VariantExecution::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {

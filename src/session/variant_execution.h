@@ -15,7 +15,9 @@ namespace kaon {
 // allocates.
 class VariantExecution {
  public:
-  VariantExecution(const Variants& variants, const cpu::Threads& threads, const std::atomic<bool>* cancelled);
+  // `ledger` may be null.
+  VariantExecution(const Variants& variants, const cpu::Threads& threads, const std::atomic<bool>* cancelled,
+                   Ledger* ledger);
 
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
   std::size_t scratch_bytes() const;
@@ -26,7 +28,7 @@ class VariantExecution {
     Node(onnx::Answers given, std::shared_ptr<const Variant> found, const VariantExecution& owner)
         : answers(std::move(given)),
           variant(std::move(found)),
-          execution(variant->compiled, owner.threads_, owner.cancelled_) {}
+          execution(variant->compiled, owner.threads_, owner.cancelled_, owner.ledger_) {}
 
     onnx::Answers answers;
     std::shared_ptr<const Variant> variant;
@@ -42,6 +44,7 @@ class VariantExecution {
   const Variants& variants_;
   const cpu::Threads& threads_;
   const std::atomic<bool>* cancelled_;
+  Ledger* ledger_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<Node*> first_;
   std::size_t leaves_ = 0;
