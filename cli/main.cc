@@ -9,7 +9,10 @@
 #include "commands/check.h"
 #include "commands/config.h"
 #include "commands/devices.h"
+#include "commands/inspect.h"
+#include "commands/profile.h"
 #include "commands/run.h"
+#include "commands/trace.h"
 #include "support/text.h"
 
 namespace kaon::cli {
@@ -85,17 +88,9 @@ void add_cases(CLI::App& app, std::vector<std::filesystem::path>& cases) {
       ->required();
 }
 
-void add_run(CLI::App& parent, Action& action) {
-  const auto [app, options] =
-      add_command(parent, "run", "Run a model once, on files or random values", run, action);
-  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
-  app.add_option("INPUT", options.inputs, "NAME=FILE, a .npy, .npz or .pb file, or a test case's data folder")
+void add_inputs(CLI::App& app, InputOptions& options) {
+  app.add_option("INPUT", options.files, "NAME=FILE, a .npy, .npz or .pb file, or a test case's data folder")
       ->type_name("");
-  add_repeatable(app, "-o,--output", "PATH", options.outputs,
-                 "Write the outputs to a .npz, .npy or .pb file or to a folder; NAME=FILE writes one");
-  app.add_option("--format", options.folder_format, "The format of the files in an output folder [npy]")
-      ->option_text("npy|pb")
-      ->check(CLI::IsMember({"npy", "pb"}));
 
   const std::string group = "RANDOM INPUTS";
   RandomOptions& values = options.values;
@@ -109,6 +104,31 @@ void add_run(CLI::App& parent, Action& action) {
       ->option_text("N")
       ->check(at_least(std::uint64_t{0}))
       ->group(group);
+}
+
+void add_duration(CLI::App& app, Duration& options) {
+  CLI::Option* seconds = app.add_option("--seconds", options.seconds, "How long to time each case [1]");
+  seconds->option_text("X")->check(at_least(0.0));
+  app.add_option("--passes", options.passes, "Time this many passes instead")
+      ->option_text("N")
+      ->check(at_least(std::size_t{1}))
+      ->excludes(seconds);
+}
+
+void add_target(CLI::App& app, std::filesystem::path& target) {
+  app.add_option("MODEL", target, "An .onnx file, or a test case's folder")->type_name("")->required();
+}
+
+void add_run(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "run", "Run a model once, on files or random values", run, action);
+  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
+  add_inputs(app, options.inputs);
+  add_repeatable(app, "-o,--output", "PATH", options.outputs,
+                 "Write the outputs to a .npz, .npy or .pb file or to a folder; NAME=FILE writes one");
+  app.add_option("--format", options.folder_format, "The format of the files in an output folder [npy]")
+      ->option_text("npy|pb")
+      ->check(CLI::IsMember({"npy", "pb"}));
   add_model_options(app, options.common);
   app.footer(R"(EXAMPLES:
   kaon run model.onnx event.npz -o scores.npz
@@ -137,12 +157,7 @@ EXAMPLES:
 void add_bench(CLI::App& parent, Action& action) {
   const auto [app, options] = add_command(parent, "bench", "Time models on ONNX test cases", bench, action);
   add_cases(app, options.cases);
-  CLI::Option* seconds = app.add_option("--seconds", options.seconds, "How long to time each case [1]");
-  seconds->option_text("X")->check(at_least(0.0));
-  app.add_option("--passes", options.passes, "Time this many passes instead")
-      ->option_text("N")
-      ->check(at_least(std::size_t{1}))
-      ->excludes(seconds);
+  add_duration(app, options.duration);
   app.add_flag("--json", options.json, "Print JSON instead of a table");
   app.add_flag("--resident", options.resident, "Keep the inputs and outputs in the GPU's memory");
   add_model_options(app, options.common);
@@ -151,6 +166,67 @@ void add_bench(CLI::App& parent, Action& action) {
 EXAMPLES:
   kaon bench cases/
   taskset -c 0 kaon bench cases/tagger --seconds 5 --json)");
+}
+
+void add_profile(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "profile", "Show where a model's time goes", profile, action);
+  add_target(app, options.target);
+  add_inputs(app, options.inputs);
+  add_duration(app, options.duration);
+  app.add_flag("--all", options.all, "List every step, and not only the slowest");
+  app.add_flag("--json", options.json, "Print JSON instead of a table");
+  app.add_option("--trace", options.trace, "Write a timeline for Perfetto")->option_text("FILE");
+  app.add_option("--html", options.html, "Write a page with the steps, a roofline plot and the memory plan")
+      ->option_text("FILE");
+  add_model_options(app, options.common);
+  app.footer(R"(EXAMPLES:
+  kaon profile cases/tagger --html tagger.html
+  kaon profile model.onnx --size particles=5120 --range mask=1)");
+}
+
+void add_inspect(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "inspect", "Show what a model holds, and what becomes of it", inspect, action);
+  add_target(app, options.target);
+  add_repeatable(app, "--size", "AXIS=N", options.sizes, "Count the costs with this size for a named axis");
+  add_repeatable(app, "--shape", "INPUT=2,3", options.shapes, "Count the costs with this shape for an input");
+  app.add_flag("--all", options.all, "List every fused step");
+  app.add_flag_callback(
+      "--no-run", [&runs = options.runs] { runs = false; },
+      "On a GPU, do not run the model to count the bytes copied");
+  CLI::Option* json = app.add_flag("--json", options.json, "Print JSON instead of a report");
+  CLI::Option* graph = app.add_option("--graph", options.graph, "Print the graph as text instead");
+  graph->option_text("STAGE")->excludes(json);
+  app.add_option("--dot", options.dot, "Print the graph for Graphviz instead")
+      ->option_text("STAGE")
+      ->excludes(json, graph);
+  add_model_options(app, options.common);
+  app.footer(R"(A stage is onnx, imported, rewritten or plan, or the name of a pass for the graph after it.
+
+EXAMPLES:
+  kaon inspect model.onnx --size particles=100
+  kaon inspect model.onnx --dot plan | dot -Tsvg -o plan.svg)");
+}
+
+void add_trace(CLI::App& parent, Action& action) {
+  const auto [app, options] =
+      add_command(parent, "trace", "Show what each node computes, or where two runs part", trace, action);
+  add_target(app, options.target);
+  add_inputs(app, options.inputs);
+  CLI::Option* against =
+      add_repeatable(app, "--against", "CHANGE", options.against,
+                     "Compare with a run that has device=NAME, precision=NAME, isa=NAME or no-rewrite");
+  app.add_option("--tolerance", options.tolerance,
+                 "The largest error that counts as agreement [as in kaon check]")
+      ->option_text("X")
+      ->check(at_least(0.0))
+      ->needs(against);
+  add_model_options(app, options.common);
+  app.footer(R"(EXAMPLES:
+  kaon trace model.onnx event.npz
+  kaon trace cases/tagger --device cuda --against device=cpu
+  kaon trace cases/tagger --against no-rewrite)");
 }
 
 void add_config(CLI::App& parent, Action& action) {
@@ -165,17 +241,6 @@ void add_config(CLI::App& parent, Action& action) {
   LD_LIBRARY_PATH=$(kaon config --ort-dir) ./program)");
 }
 
-void add_inspect(CLI::App& parent, Action& action) {
-  const auto [app, options] =
-      add_command(parent, "inspect", "Show what runs where", report_placement, action);
-  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
-  add_repeatable(app, "--size", "AXIS=N", options.values.sizes, "The size of a named axis [1]");
-  add_repeatable(app, "--shape", "INPUT=2,3", options.values.shapes, "The whole shape of an input");
-  app.add_flag_callback(
-      "--no-run", [&runs = options.runs] { runs = false; }, "Do not run the model to count the bytes copied");
-  add_model_options(app, options.common);
-}
-
 ExitCode parse_and_run(int argc, char** argv, Console& console) {
   CLI::App app("Kaon runs ONNX models.", "kaon");
   app.get_formatter()->enable_footer_formatting(false);
@@ -185,7 +250,9 @@ ExitCode parse_and_run(int argc, char** argv, Console& console) {
   add_run(app, action);
   add_check(app, action);
   add_bench(app, action);
+  add_profile(app, action);
   add_inspect(app, action);
+  add_trace(app, action);
   add_command(app, "devices", "List the devices that models can run on", devices, action);
   add_config(app, action);
   app.footer(R"(EXAMPLES:

@@ -37,6 +37,10 @@ kaon_use_headers(vulkan VulkanHeaders Vulkan::Headers include)
 kaon_obtain(glslang_headers VERSION 16 CONDA glslang=16 GIT https://github.com/KhronosGroup/glslang TAG 16.0.0)
 kaon_use_headers(glslang glslang_headers glslang_headers::headers .)
 
+kaon_obtain(nlohmann_json VERSION 3.11 CONDA nlohmann_json=3.12 DEBIAN nlohmann-json3-dev
+            GIT https://github.com/nlohmann/json TAG v3.12.0)
+kaon_use_headers(json nlohmann_json nlohmann_json::nlohmann_json include)
+
 if(KAON_BUILD_CLI)
   kaon_obtain(CLI11 VERSION 2.7 CONDA cli11=2.7 DEBIAN libcli11-dev
               GIT https://github.com/CLIUtils/CLI11 TAG v2.7.2)
@@ -45,10 +49,6 @@ if(KAON_BUILD_CLI)
   kaon_obtain(fmt VERSION 10 CONDA fmt=12 GIT https://github.com/fmtlib/fmt TAG 12.2.0)
   kaon_use_headers(fmt fmt fmt::fmt-header-only include)
   target_compile_definitions(kaon::fmt INTERFACE FMT_HEADER_ONLY)
-
-  kaon_obtain(nlohmann_json VERSION 3.11 CONDA nlohmann_json=3.12 DEBIAN nlohmann-json3-dev
-              GIT https://github.com/nlohmann/json TAG v3.12.0)
-  kaon_use_headers(json nlohmann_json nlohmann_json::nlohmann_json include)
 
   kaon_obtain(miniz CONDA miniz=3.1 GIT https://github.com/richgel999/miniz TAG 3.1.1)
   kaon_build_if_source(miniz)

@@ -23,7 +23,8 @@ file(GLOB vulkan_sources gpu/vulkan/*.cc)
 set_source_files_properties(${vulkan_sources} PROPERTIES INCLUDE_DIRECTORIES
   "$<TARGET_PROPERTY:kaon::vulkan,INTERFACE_INCLUDE_DIRECTORIES>;$<TARGET_PROPERTY:kaon::glslang,INTERFACE_INCLUDE_DIRECTORIES>")
 target_compile_definitions(kaon_portable PRIVATE KAON_VERSION="${PROJECT_VERSION}")
-set(objects $<TARGET_OBJECTS:kaon_portable>)
+add_subdirectory(report)
+set(objects $<TARGET_OBJECTS:kaon_portable> $<TARGET_OBJECTS:kaon_report>)
 
 # Compiles kernels/simd for one instruction set. Highway is used as headers alone.
 function(kaon_add_isa name highway_target)

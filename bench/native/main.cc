@@ -10,10 +10,10 @@
 #include <limits>
 #include <span>
 
-#include "data/agreement.h"
 #include "data/test_case.h"
 #include "engines.h"
 #include "formats/tensor_file.h"
+#include "kaon/agreement.h"
 #include "support/measure.h"
 
 namespace kaon::bench {

@@ -6,28 +6,11 @@
 #include "commands/resident_calls.h"
 #include "data/test_case.h"
 #include "kaon/context.h"
-#include "support/measure.h"
 
 namespace kaon::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kLeastPasses = 3;
-
-// Seconds per call, for each pass.
-std::vector<double> time_passes(const std::function<void()>& run_calls, std::size_t calls,
-                                const BenchOptions& options) {
-  std::vector<double> times;
-  const Stopwatch total;
-  while (times.size() < options.passes.value_or(kLeastPasses) ||
-         (!options.passes && total.seconds() < options.seconds)) {
-    const Stopwatch pass;
-    run_calls();
-    times.push_back(pass.seconds() / static_cast<double>(calls));
-  }
-  return times;
-}
 
 void measure(const fs::path& folder, std::string_view label, const BenchOptions& options, Console& console,
              BenchResult& result) {
@@ -57,7 +40,7 @@ void measure(const fs::path& folder, std::string_view label, const BenchOptions&
   };
 
   console.set_status(fmt::format("{}: timing", label));
-  std::vector<double> times = time_passes(run_calls, calls.size(), options);
+  std::vector<double> times = time_passes(run_calls, calls.size(), options.duration);
   std::ranges::sort(times);
   result.isa = processor_of(session);
   result.data_sets = calls.size();

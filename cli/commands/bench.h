@@ -1,20 +1,17 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 #include "commands/model.h"
+#include "commands/passes.h"
 #include "support/failure.h"
 
 namespace kaon::cli {
 
 struct BenchOptions {
   std::vector<std::filesystem::path> cases;
-  // How long to time each case, unless a number of passes is given.
-  double seconds = 1;
-  std::optional<std::size_t> passes;
+  Duration duration;
   bool json = false;
   bool resident = false;
   ModelOptions common;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "support/text.h"
 
@@ -50,8 +49,7 @@ void print_bench_json(std::span<const BenchResult> results, const SessionOptions
                  {"cases", Json::array()}};
   for (const BenchResult& result : results) report["cases"].push_back(to_json(result));
   // In ASCII, which the console passes unchanged.
-  std::istringstream text(report.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
-  for (std::string line; std::getline(text, line);) console.print(line);
+  console.print_lines(report.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
 }
 
 }  // namespace kaon::cli

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "data/agreement.h"
 #include "data/row_order.h"
 #include "data/test_case.h"
 #include "formats/elements.h"
+#include "kaon/agreement.h"
 #include "kaon/context.h"
 #include "support/text.h"
 

@@ -14,14 +14,18 @@ std::string_view processor_of(const Session& session) {
   return device == "cpu" ? session.isa() : device;
 }
 
-LoadedModel load_model(const std::filesystem::path& path, const ModelOptions& options, Console& console) {
-  SessionOptions session_options = options.session;
-  session_options.log_level = options.verbose ? LogLevel::Debug : LogLevel::Warning;
-  session_options.logger = [&console](LogLevel level, std::string_view message) {
+SessionOptions session_options(const ModelOptions& options, Console& console) {
+  SessionOptions session = options.session;
+  session.log_level = options.verbose ? LogLevel::Debug : LogLevel::Warning;
+  session.logger = [&console](LogLevel level, std::string_view message) {
     console.note(fmt::format("{}{}", level == LogLevel::Warning ? "warning: " : "", message));
   };
+  return session;
+}
+
+LoadedModel load_model(const std::filesystem::path& path, const ModelOptions& options, Console& console) {
   const Stopwatch stopwatch;
-  Session session(path, session_options);
+  Session session(path, session_options(options, console));
   return {std::move(session), stopwatch.seconds()};
 }
 

@@ -10,35 +10,6 @@
 namespace kaon::cli {
 namespace {
 
-bool wants_random(const RunOptions& options) {
-  const RandomOptions& values = options.values;
-  return options.random || options.inputs.empty() || !values.sizes.empty() || !values.shapes.empty() ||
-         !values.ranges.empty();
-}
-
-std::vector<Tensor> gather_inputs(std::span<const TensorInfo> inputs, const RunOptions& options,
-                                  Console& console) {
-  console.set_status("reading the inputs");
-  InputSlots slots = read_input_files(inputs, options.inputs, console);
-  if (wants_random(options)) {
-    console.set_status("drawing random inputs");
-    fill_random_inputs(inputs, options.values, slots, console);
-  }
-  std::vector<Tensor> tensors;
-  std::vector<std::string> missing;
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    if (std::optional<Tensor>& slot = slots[i]) {
-      tensors.push_back(std::move(*slot));
-    } else {
-      missing.push_back(inputs[i].name);
-    }
-  }
-  if (!missing.empty()) {
-    fail(ErrorCode::InvalidArgument, "no file gives {}; add NAME=FILE, or --random", quoted_list(missing));
-  }
-  return tensors;
-}
-
 void print_tensors(const Session& session, std::span<const Input> inputs, std::span<const TensorView> outputs,
                    Console& console) {
   std::vector<Row> rows{{"", "name", "type", "shape", "range", "first values"}};
@@ -74,7 +45,7 @@ ExitCode run(const RunOptions& options, Console& console) {
   const auto [session, load_seconds] = load_model(options.model, options.common, console);
   const std::vector<OutputFile> files = plan_output_files(
       session.outputs(), options.outputs, options.folder_format == "pb" ? FileFormat::Pb : FileFormat::Npy);
-  const std::vector<Tensor> tensors = gather_inputs(session.inputs(), options, console);
+  const std::vector<Tensor> tensors = gather_inputs(session.inputs(), options.inputs, console);
   const std::vector<Input> inputs = as_inputs(session.inputs(), tensors);
 
   console.set_status("running " + options.model.string());

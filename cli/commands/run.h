@@ -5,19 +5,16 @@
 #include <vector>
 
 #include "commands/model.h"
-#include "data/random_inputs.h"
+#include "data/call_inputs.h"
 #include "support/failure.h"
 
 namespace kaon::cli {
 
 struct RunOptions {
   std::filesystem::path model;
-  std::vector<std::string> inputs;
+  InputOptions inputs;
   std::vector<std::string> outputs;
   std::string folder_format = "npy";
-  // Whether inputs that no file gives are random even though some files are given.
-  bool random = false;
-  RandomOptions values;
   ModelOptions common;
 };
 

@@ -23,23 +23,6 @@ struct Range {
   double high;
 };
 
-std::int64_t parse_size(std::string_view text) {
-  const std::optional<std::int64_t> size = parse_number<std::int64_t>(text);
-  if (!size || *size < 0) fail(ErrorCode::InvalidArgument, "'{}' is not a size", text);
-  return *size;
-}
-
-Shape parse_shape(std::string_view text) {
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  std::vector<std::int64_t> sizes;
-  for (std::size_t start = 0; !text.empty() && start <= text.size();) {
-    const std::size_t end = std::min(text.find_first_of(",x", start), text.size());
-    sizes.push_back(parse_size(text.substr(start, end - start)));
-    start = std::min(text.find_first_not_of(' ', end + 1), std::max(text.size(), end + 1));
-  }
-  return Shape(sizes);
-}
-
 Range parse_range(std::string_view text, DataType type) {
   const std::size_t colon = text.find(':');
   const std::optional<double> low = parse_number<double>(text.substr(0, colon));
@@ -141,6 +124,23 @@ std::map<std::size_t, Value> per_input(std::string_view option, std::span<const 
 }
 
 }  // namespace
+
+std::int64_t parse_size(std::string_view text) {
+  const std::optional<std::int64_t> size = parse_number<std::int64_t>(text);
+  if (!size || *size < 0) fail(ErrorCode::InvalidArgument, "'{}' is not a size", text);
+  return *size;
+}
+
+Shape parse_shape(std::string_view text) {
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::int64_t> sizes;
+  for (std::size_t start = 0; !text.empty() && start <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of(",x", start), text.size());
+    sizes.push_back(parse_size(text.substr(start, end - start)));
+    start = std::min(text.find_first_not_of(' ', end + 1), std::max(text.size(), end + 1));
+  }
+  return Shape(sizes);
+}
 
 void fill_random_inputs(std::span<const TensorInfo> inputs, const RandomOptions& options, InputSlots& slots,
                         Console& console) {

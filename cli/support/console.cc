@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -50,6 +51,14 @@ void Console::print(std::string_view line) {
   erase_live_line();
   if (!write_now(results_, printable(line) + '\n')) {
     fail(ErrorCode::Io, "cannot print the results: {}", std::generic_category().message(errno));
+  }
+}
+
+void Console::print_lines(std::string_view lines) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    print(line);
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
 }
 

@@ -22,6 +22,7 @@ class Console {
 
   // One line of the command's results.
   void print(std::string_view line);
+  void print_lines(std::string_view lines);
   // One line for the user, beside the results.
   void note(std::string_view line);
   // Says what the command is doing now. Quick commands never show it.

@@ -1,11 +1,14 @@
 import enum
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 __version__: str
+
+_Model: TypeAlias = bytes | os.PathLike[str]
+_Feed: TypeAlias = Mapping[str, ArrayLike]
 
 class ErrorCode(enum.Enum):
     IO = 0
@@ -15,18 +18,29 @@ class ErrorCode(enum.Enum):
     OUT_OF_MEMORY = 4
     DEVICE = 6
 
-class Session:
+class Options:
     def __init__(
         self,
-        model: bytes | os.PathLike[str],
-        device: str,
-        threads: int,
-        precision: str,
-        isa: str,
-        rewrite: bool,
-        external_data_folder: str | os.PathLike[str],
-        cpu_fallback: bool,
+        device: str = "cpu",
+        threads: int | None = None,
+        precision: str = "fp32",
+        isa: str | None = None,
+        rewrite: bool = True,
+        external_data_folder: str | os.PathLike[str] | None = None,
+        cpu_fallback: bool = True,
+        profile: bool = False,
+        profile_spans: int = 0,
     ) -> None: ...
+
+class Profile:
+    def to_table(self) -> str: ...
+    def to_json(self) -> str: ...
+    def to_trace_events(self) -> str: ...
+    def to_html(self, title: str, /) -> str: ...
+    def timeline(self) -> list[tuple[int | None, int, float, float]]: ...
+
+class Session:
+    def __init__(self, model: _Model, options: Options) -> None: ...
     def run(
         self,
         output_names: Iterable[str] | None,
@@ -41,6 +55,8 @@ class Session:
     ) -> list[tuple[int, Any, Any]]: ...
     @property
     def isa(self) -> str: ...
+    def _profile(self) -> Profile: ...
+    def reset_profile(self) -> None: ...
     def _inputs(self) -> list[tuple[str, str, list[int | str | None], str]]: ...
     def _outputs(self) -> list[tuple[str, str, list[int | str | None], str]]: ...
     def _metadata(self) -> dict[str, Any]: ...
@@ -55,3 +71,15 @@ class Lane:
 
 def _devices() -> list[tuple[str, str, bool, bool, int]]: ...
 def _placement(session: Session, /) -> tuple[Any, ...]: ...
+def inspect(
+    model: _Model, axes: dict[str, int], shapes: dict[str, Sequence[int]], options: Options, /
+) -> tuple[str, str]: ...
+def draw_graph(model: _Model, stage: str, graphviz: bool, options: Options, /) -> str: ...
+def graph_stages() -> list[str]: ...
+def trace(model: _Model, feed: _Feed, options: Options, visit: Callable[..., None], /) -> None: ...
+def compare_nodes(
+    model: _Model, feed: _Feed, options: Options, reference: Options, tolerance: float | None
+) -> tuple[Any, ...]: ...
+def compare_rewrites(
+    model: _Model, feed: _Feed, options: Options, tolerance: float | None
+) -> tuple[Any, ...]: ...

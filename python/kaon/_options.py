@@ -31,7 +31,7 @@ class ExecutionOrder(enum.IntEnum):
 
 @dataclass(slots=True)
 class SessionOptions:
-    """Only `intra_op_num_threads` has an effect: the rest tune parts of onnxruntime that Kaon lacks."""
+    """Only `intra_op_num_threads` and profiling have an effect: the rest tune parts that Kaon lacks."""
 
     intra_op_num_threads: int = 0
     inter_op_num_threads: int = 0
@@ -104,6 +104,5 @@ def warn_of_unmet_providers(providers: Any) -> None:
 
 
 def warn_of_unwritten_files(options: SessionOptions) -> None:
-    for option in ("enable_profiling", "optimized_model_filepath"):
-        if getattr(options, option):
-            logger.warning("SessionOptions.%s is not supported; no file is written", option)
+    if options.optimized_model_filepath:
+        logger.warning("SessionOptions.optimized_model_filepath is not supported; no file is written")

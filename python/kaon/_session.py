@@ -1,5 +1,6 @@
 import os
 import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,10 @@ from kaon._options import (
     warn_of_unmet_providers,
     warn_of_unwritten_files,
 )
+from kaon._profile import Profile
+
+# The most spans in the file of `end_profiling`.
+_PROFILING_SPANS = 1_000_000
 
 # Where ONNX's name for an element type is not NumPy's.
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
@@ -67,6 +72,8 @@ class InferenceSession(_kaon.Session):
         rewrite: False runs the graph without optimisation, to narrow down a fault.
         external_data_folder: Where a model that is not given by path finds its external data.
         cpu_fallback: False refuses a model of which a GPU would leave any part to the CPU.
+        profile: Times every step, for `profile()`.
+        profile_spans: The most spans that a profile keeps for its timeline.
     """
 
     def __init__(
@@ -83,6 +90,8 @@ class InferenceSession(_kaon.Session):
         rewrite: bool = True,
         external_data_folder: str | os.PathLike[str] | None = None,
         cpu_fallback: bool = True,
+        profile: bool = False,
+        profile_spans: int = 0,
     ) -> None:
         options = SessionOptions() if sess_options is None else sess_options
         if not hasattr(options, "intra_op_num_threads"):
@@ -100,8 +109,10 @@ class InferenceSession(_kaon.Session):
             "rewrite": rewrite,
             "external_data_folder": Path(external_data_folder).absolute() if external_data_folder else "",
             "cpu_fallback": cpu_fallback,
+            "profile": profile or options.enable_profiling,
+            "profile_spans": profile_spans or (_PROFILING_SPANS if options.enable_profiling else 0),
         }
-        super().__init__(model, **self._settings)
+        super().__init__(model, _kaon.Options(**self._settings))
         self._source = _File.at(model) if isinstance(model, Path) else model
         self._identity = os.urandom(16).hex()  # shared by its unpickled copies
 
@@ -127,6 +138,23 @@ class InferenceSession(_kaon.Session):
     def placement(self) -> Placement:
         """The device, and what runs on it."""
         return placement_of(self)
+
+    def profile(self) -> Profile:
+        """What has been measured on all threads since the last `reset_profile`."""
+        return Profile(self._profile())
+
+    def end_profiling(self) -> str:
+        """With `enable_profiling`, writes the timeline for Perfetto and returns the file's name."""
+        if not self._options.enable_profiling:
+            return ""
+        name = f"{self._options.profile_file_prefix}_{time.strftime('%Y-%m-%d_%H-%M-%S')}.json"
+        partial = Path(f"{name}.{self._identity}.partial")
+        try:
+            partial.write_text(self._profile().to_trace_events(), encoding="ascii")
+            partial.replace(name)
+        finally:
+            partial.unlink(missing_ok=True)
+        return name
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(*described) for described in self._inputs()]

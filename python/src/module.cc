@@ -1,38 +1,24 @@
 // The native half of the package. kaon/_kaon.pyi declares what it defines.
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include <cstddef>
 #include <exception>
-#include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "arrays.h"
+#include "diagnostics.h"
 #include "gpu.h"
 #include "kaon/kaon.h"
+#include "options.h"
 #include "python_session.h"
 
 namespace kaon::python {
 namespace {
 
 using namespace nb::literals;
-
-// The library may log from any thread.
-void log_to_python(LogLevel level, std::string_view message) {
-  const char* method = level == LogLevel::Warning ? "warning" : level == LogLevel::Info ? "info" : "debug";
-  const nb::gil_scoped_acquire locked;
-  try {
-    nb::module_::import_("logging").attr("getLogger")("kaon").attr(method)(text(message));
-  } catch (nb::python_error& error) {
-    error.discard_as_unraisable("kaon's logger");
-  }
-}
 
 void translate_error(const std::exception_ptr& thrown, void*) {
   try {
@@ -43,29 +29,8 @@ void translate_error(const std::exception_ptr& thrown, void*) {
   }
 }
 
-template <class Model>
-Session load_unlocked(const Model& model, const SessionOptions& options) {
-  const nb::gil_scoped_release unlocked;
-  return Session(model, options);
-}
-
-Session load(nb::handle model, const SessionOptions& options) {
-  if (!nb::isinstance<nb::bytes>(model))
-    return load_unlocked(nb::cast<std::filesystem::path>(model), options);
-  const auto bytes = nb::borrow<nb::bytes>(model);
-  return load_unlocked(std::span(static_cast<const std::byte*>(bytes.data()), bytes.size()), options);
-}
-
-void construct(PythonSession* self, nb::handle model, std::string device, int threads, std::string precision,
-               std::string isa, bool rewrite, std::filesystem::path external_data_folder, bool cpu_fallback) {
-  new (self) PythonSession(load(model, {.device = std::move(device),
-                                        .threads = threads,
-                                        .precision = std::move(precision),
-                                        .isa = std::move(isa),
-                                        .rewrite = rewrite,
-                                        .external_data_folder = std::move(external_data_folder),
-                                        .logger = log_to_python,
-                                        .cpu_fallback = cpu_fallback}));
+void construct(PythonSession* self, nb::handle model, const SessionOptions& options) {
+  new (self) PythonSession(load(model, options));
 }
 
 nb::object describe(const Axis& axis) {
@@ -104,8 +69,7 @@ nb::dict describe(const Metadata& metadata) {
 void define_session(nb::module_& module) {
   using Self = const PythonSession&;
   nb::class_<PythonSession>(module, "Session")
-      .def("__init__", construct, "model"_a, "device"_a, "threads"_a, "precision"_a, "isa"_a, "rewrite"_a,
-           "external_data_folder"_a, "cpu_fallback"_a)
+      .def("__init__", construct, "model"_a, "options"_a)
       .def(
           "run",
           [](Self self, nb::handle names, nb::handle feed, nb::handle) { return self.run(names, feed); },
@@ -115,6 +79,10 @@ void define_session(nb::module_& module) {
       .def("_run_columns", &PythonSession::run_columns, "output_names"_a.none(), "values"_a, "shapes"_a)
       .def_prop_ro(
           "isa", [](Self self) { return self.session().isa(); }, "The instruction set in use.")
+      .def("_profile", [](Self self) { return self.session().profile(); })
+      .def(
+          "reset_profile", [](Self self) { self.session().reset_profile(); },
+          "Forgets what has been measured.")
       .def("_inputs", [](Self self) { return describe(self.session().inputs()); })
       .def("_outputs", [](Self self) { return describe(self.session().outputs()); })
       .def("_metadata", [](Self self) { return describe(self.session().metadata()); });
@@ -133,8 +101,10 @@ void define_module(nb::module_& module) {
       .value("OUT_OF_MEMORY", ErrorCode::OutOfMemory)
       .value("DEVICE", ErrorCode::Device);
   module.attr("__version__") = version();
+  define_options(module);
   define_session(module);
   define_gpu(module);
+  define_diagnostics(module);
 }
 
 }  // namespace

@@ -35,9 +35,10 @@ void Meter::end_run(const std::int64_t* registers, bool sizes_changed) {
     sample.ticks = 0;
     for (const StepTimer& timer : timers_) sample.ticks += timer.ticks_[step];
   }
-  ledger_.add_run(plan_.first_step, samples_);
+  const std::size_t first_step = steps_.empty() ? 0 : steps_.front()->number;
+  ledger_.add_run(first_step, samples_);
   for (StepTimer& timer : timers_) {
-    for (Ledger::Interval& span : timer.spans_) span.step += plan_.first_step;
+    for (Ledger::Interval& span : timer.spans_) span.step += first_step;
     if (!timer.spans_.empty()) ledger_.add_spans(timer.spans_);
   }
   if (outer_ != nullptr) {

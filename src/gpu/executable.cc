@@ -124,8 +124,9 @@ Executable::Executable(plan::Plan given, Loader& loader)
   builder.finish();
 }
 
-plan::Plan make_plan(const graph::Graph& graph, const Settings& settings) {
-  return plan::make_arranged_plan(graph, [&](plan::TaskList& list) { return arrange(list, settings); });
+plan::Plan make_plan(const graph::Graph& graph, const Settings& settings, bool list_lodgers) {
+  return plan::make_arranged_plan(
+      graph, [&](plan::TaskList& list) { return arrange(list, settings); }, list_lodgers);
 }
 
 Program::Program(plan::Plan plan, const Settings& settings)

@@ -41,7 +41,7 @@ struct Executable {
 };
 
 // The plan that a Program with these settings takes.
-plan::Plan make_plan(const graph::Graph& graph, const Settings& settings);
+plan::Plan make_plan(const graph::Graph& graph, const Settings& settings, bool list_lodgers = false);
 
 // All that is immutable in a session on a GPU.
 class Program {

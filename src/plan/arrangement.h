@@ -12,6 +12,6 @@ namespace kaon::plan {
 // Tile space is in kTileSpace, and takes no memory.
 using Arrangement = std::function<std::vector<std::vector<TaskGroup>>(TaskList&)>;
 
-Plan make_arranged_plan(const graph::Graph& graph, const Arrangement& arrange);
+Plan make_arranged_plan(const graph::Graph& graph, const Arrangement& arrange, bool list_lodgers = false);
 
 }  // namespace kaon::plan

@@ -47,9 +47,10 @@ std::int64_t rows_per_tile(const TaskGroup& group, double row_bytes) {
 
 class Planner {
  public:
-  Planner(const graph::Graph& graph, const Arrangement& arrange)
+  Planner(const graph::Graph& graph, const Arrangement& arrange, bool list_lodgers)
       : graph_(graph),
         arrange_(arrange),
+        list_lodgers_(list_lodgers),
         tasks_(make_tasks(graph)),
         compiler_(plan_.program, graph.symbols.count()),
         groups_(arrange(tasks_)) {
@@ -164,7 +165,7 @@ class Planner {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       homes_[buffers[i]].offset = layout.offsets[i];
       homes_[buffers[i]].window = compiler_.compile(0);
-      if (!options_.list_lodgers) continue;
+      if (!list_lodgers_) continue;
       plan_.lodgers.push_back(
           {buffers[i], stage.arena, layout.offsets[i], compiler_.compile(tenants[i].bytes)});
     }
@@ -266,6 +267,7 @@ class Planner {
 
   const graph::Graph& graph_;
   const Arrangement& arrange_;
+  bool list_lodgers_;
   TaskList tasks_;
   Plan plan_;
   ShapeCompiler compiler_;
@@ -278,18 +280,21 @@ class Planner {
 
 }  // namespace
 
-Plan make_arranged_plan(const graph::Graph& graph, const Arrangement& arrange) {
-  return Planner(graph, arrange).make();
+Plan make_arranged_plan(const graph::Graph& graph, const Arrangement& arrange, bool list_lodgers) {
+  return Planner(graph, arrange, list_lodgers).make();
 }
 
 Plan make_plan(const graph::Graph& graph, const PlanOptions& options) {
-  return make_arranged_plan(graph, [&](TaskList& list) {
-    std::vector<std::vector<TaskGroup>> stages;
-    stages.reserve(list.stages.size());
-    for (TaskStage& stage : list.stages)
-      stages.push_back(group_tasks(std::move(stage.tasks), list.buffers, options.tile));
-    return stages;
-  });
+  return make_arranged_plan(
+      graph,
+      [&](TaskList& list) {
+        std::vector<std::vector<TaskGroup>> stages;
+        stages.reserve(list.stages.size());
+        for (TaskStage& stage : list.stages)
+          stages.push_back(group_tasks(std::move(stage.tasks), list.buffers, options.tile));
+        return stages;
+      },
+      options.list_lodgers);
 }
 
 }  // namespace kaon::plan

@@ -62,6 +62,7 @@ struct Step {
   std::vector<int> result_spaces;  // of a Host, an If or a Loop
   // Those of `op`, which gives up their graphs. One that can only fail has an empty plan.
   std::vector<Plan> bodies;
+  std::size_t number = 0;  // in a profile; see number_steps
 };
 
 struct Group {
@@ -95,6 +96,9 @@ struct Lodger {
   int arena;  // a space
   Register offset;
   Register bytes;
+  // The numbers of the first and the last step that use it.
+  std::size_t first_step = 0;
+  std::size_t last_step = 0;
 };
 
 struct Plan {
@@ -105,7 +109,6 @@ struct Plan {
   std::vector<Port> outputs;
   std::vector<Stage> stages;
   std::vector<Lodger> lodgers;  // if the options ask for them
-  std::size_t first_step = 0;   // its number in a profile
 };
 
 struct PlanOptions {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 #include <unordered_map>
 
 #include "graph/host_operation.h"
@@ -70,18 +71,22 @@ std::vector<const Step*> steps_of(const Plan& plan) {
 }
 
 std::vector<StepInfo> number_steps(Plan& plan, std::size_t first) {
-  plan.first_step = first;
   std::vector<StepInfo> steps;
   std::vector<Plan*> bodies;
+  std::unordered_map<int, std::pair<std::size_t, std::size_t>> lives;  // by buffer
   for (Stage& stage : plan.stages) {
     for (Group& group : stage.groups) {
       const std::size_t start = first + steps.size();
       for (Step& step : group.steps) {
-        steps.push_back({first + steps.size(), start, operation_of(step), step.origin.nodes()});
+        step.number = first + steps.size();
+        for (const Operand& operand : step.operands)
+          lives.try_emplace(operand.buffer, step.number, step.number).first->second.second = step.number;
+        steps.push_back({step.number, start, operation_of(step), step.origin.nodes()});
         for (Plan& body : step.bodies) bodies.push_back(&body);
       }
     }
   }
+  for (Lodger& lodger : plan.lodgers) std::tie(lodger.first_step, lodger.last_step) = lives.at(lodger.buffer);
   for (Plan* body : bodies)
     std::ranges::move(number_steps(*body, first + steps.size()), std::back_inserter(steps));
   return steps;
@@ -137,17 +142,10 @@ MemoryPlan memory_of(const Plan& plan, const std::int64_t* registers) {
     floors[stage.arena] = memory.arena_bytes;
     memory.arena_bytes += value(stage.arena_bytes);
   }
-  std::unordered_map<int, std::pair<std::size_t, std::size_t>> lives;  // by buffer
-  std::size_t number = plan.first_step;
-  for (const Step* step : steps_of(plan)) {
-    for (const Operand& operand : step->operands)
-      lives.try_emplace(operand.buffer, number, number).first->second.second = number;
-    ++number;
-  }
   for (const Lodger& lodger : plan.lodgers) {
     if (value(lodger.bytes) == 0) continue;
-    const auto [first, last] = lives.at(lodger.buffer);
-    memory.buffers.push_back({floors[lodger.arena] + value(lodger.offset), value(lodger.bytes), first, last});
+    memory.buffers.push_back({floors[lodger.arena] + value(lodger.offset), value(lodger.bytes),
+                              lodger.first_step, lodger.last_step});
   }
   return memory;
 }

@@ -32,7 +32,7 @@ Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,
                  const SessionOptions& options, Profiler* profiler) {
   if (options.rewrite) graph = rewrite::optimize(graph, make_evaluator(isa), options.allow_rewrite);
   plan::Plan plan =
-      gpu != nullptr ? gpu::make_plan(graph, *gpu)
+      gpu != nullptr ? gpu::make_plan(graph, *gpu, profiler != nullptr)
                      : plan::make_plan(graph, {.tile = options.rewrite, .list_lodgers = profiler != nullptr});
   if (profiler != nullptr) profiler->enrol(plan);
   if (options.logger && options.log_level == LogLevel::Debug) {

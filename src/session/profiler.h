@@ -15,7 +15,7 @@ class Profiler {
   explicit Profiler(std::size_t most_spans) : ledger_(most_spans) {}
 
   Ledger& ledger() { return ledger_; }
-  // Sets `first_step` in the plan and in its bodies. A variant that is compiled again keeps its numbers.
+  // Numbers the steps of the plan and of its bodies. A variant that is compiled again keeps its numbers.
   void enrol(plan::Plan& plan);
 
  private:

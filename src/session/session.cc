@@ -44,7 +44,7 @@ const Placement& Session::placement() const { return impl_->model.placement; }
 
 Profile Session::profile() const {
   Profile profile = ledger_of(impl_->model).read();
-  profile.device = "cpu";
+  profile.device = placement().device.id;
   profile.isa = isa();
   return profile;
 }

@@ -4,9 +4,9 @@
 #include <limits>
 #include <vector>
 
-#include "data/agreement.h"
 #include "data/summary.h"
 #include "formats/elements.h"
+#include "kaon/agreement.h"
 #include "kaon/error.h"
 
 namespace kaon::cli {

@@ -34,7 +34,7 @@ def test_fallback_can_be_refused():
 
 def test_inspect_reports_the_placement(tmp_path):
     report = command("inspect", saved("fallback", tmp_path), "--device", DEVICE, "--shape", "x=2,4,3").stdout
-    assert [line.split()[3:5] for line in report.splitlines() if line.startswith("on the CPU")] == [
+    assert [line.split()[3:5] for line in report.splitlines() if line.startswith("  on the CPU")] == [
         ["Map", "1"],
         ["Det", "1"],
     ]

@@ -62,13 +62,13 @@ def test_takes_onnxruntimes_own_options():
 
 
 def test_requests_that_are_not_met_are_logged(caplog):
-    options = kaon.SessionOptions(enable_profiling=True)
+    options = kaon.SessionOptions(optimized_model_filepath="optimised.onnx")
     session = kaon.InferenceSession(
         models.dense(), options, ["CUDAExecutionProvider", "CPUExecutionProvider"]
     )
     assert session.get_providers() == ["CPUExecutionProvider"]
     assert "CUDAExecutionProvider is not available" in caplog.text
-    assert "enable_profiling is not supported" in caplog.text
+    assert "optimized_model_filepath is not supported" in caplog.text
 
 
 def test_the_librarys_messages_go_to_logging_at_the_chosen_severity(caplog, capfd):

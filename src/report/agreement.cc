@@ -1,13 +1,14 @@
-#include "data/agreement.h"
-
-#include <fmt/format.h>
+#include "kaon/agreement.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 
-#include "formats/elements.h"
+#include "base/fail.h"
+#include "kaon/elements.h"
 
-namespace kaon::cli {
+namespace kaon {
 namespace {
 
 // Wide enough for the square of any double.
@@ -19,10 +20,17 @@ std::string format_index(std::size_t position, const Shape& shape) {
   std::string index;
   for (std::size_t axis = shape.rank(); axis-- > 0;) {
     const auto size = static_cast<std::size_t>(shape[axis]);
-    index = fmt::format("{}{}{}", position % size, index.empty() ? "" : ", ", index);
+    index = text(position % size, index.empty() ? "" : ", ", index);
     position /= size;
   }
-  return fmt::format("[{}]", index);
+  return text('[', index, ']');
+}
+
+// With the fewest digits that tell it from its neighbours.
+template <class Number>
+std::string spell(Number value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
 template <class Number>
@@ -56,9 +64,9 @@ Difference compare_elements(std::span<const T> actual, std::span<const T> expect
     difference.error = static_cast<double>(rms(squared_error) / std::max(rms(squared_expected), kLeastScale));
   }
   if (unequal > 0) {
-    difference.fault = fmt::format("{} at {}, expected {} ({} of {} elements)", widen(actual[first_unequal]),
-                                   format_index(first_unequal, shape), widen(expected[first_unequal]),
-                                   unequal, actual.size());
+    difference.fault =
+        text(spell(widen(actual[first_unequal])), " at ", format_index(first_unequal, shape), ", expected ",
+             spell(widen(expected[first_unequal])), " (", unequal, " of ", actual.size(), " elements)");
   }
   return difference;
 }
@@ -67,16 +75,16 @@ Difference compare_strings(std::span<const char* const> actual, std::span<const 
                            const Shape& shape) {
   const auto [ours, theirs] = std::ranges::mismatch(actual, expected, std::equal_to<std::string_view>());
   if (ours == actual.end()) return {};
-  return {.fault = fmt::format("'{}' at {}, expected '{}'", *ours, format_index(ours - actual.begin(), shape),
-                               *theirs)};
+  return {.fault = text('\'', *ours, "' at ", format_index(ours - actual.begin(), shape), ", expected '",
+                        *theirs, '\'')};
 }
 
 }  // namespace
 
 Difference compare(const TensorView& actual, const TensorView& expected) {
   if (actual.type() != expected.type() || actual.shape() != expected.shape()) {
-    return {.fault = fmt::format("{} {}, expected {} {}", name_of(actual.type()), to_string(actual.shape()),
-                                 name_of(expected.type()), to_string(expected.shape()))};
+    return {.fault = text(actual.type(), ' ', to_string(actual.shape()), ", expected ", expected.type(), ' ',
+                          to_string(expected.shape()))};
   }
   if (actual.type() == DataType::String) {
     return compare_strings(actual.values<const char*>(), expected.values<const char*>(), actual.shape());
@@ -94,4 +102,4 @@ double default_tolerance(DataType lowest_precision) {
   }
 }
 
-}  // namespace kaon::cli
+}  // namespace kaon

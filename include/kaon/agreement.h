@@ -5,9 +5,10 @@
 
 #include <string>
 
+#include "kaon/export.h"
 #include "kaon/tensor.h"
 
-namespace kaon::cli {
+namespace kaon {
 
 struct Difference {
   // What no tolerance excuses; empty if there is nothing.
@@ -20,9 +21,9 @@ struct Difference {
   bool within(double tolerance) const { return fault.empty() && error <= tolerance; }
 };
 
-Difference compare(const TensorView& actual, const TensorView& expected);
+KAON_API Difference compare(const TensorView& actual, const TensorView& expected);
 
 // For a model whose coarsest type is `lowest_precision`.
-double default_tolerance(DataType lowest_precision);
+KAON_API double default_tolerance(DataType lowest_precision);
 
-}  // namespace kaon::cli
+}  // namespace kaon

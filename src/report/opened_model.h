@@ -1,0 +1,33 @@
+// A model file, and each stage between it and a plan.
+#pragma once
+
+#include "base/file.h"
+#include "base/float_control.h"
+#include "kaon/model_source.h"
+#include "onnx/import.h"
+#include "onnx/proto.h"
+#include "plan/plan.h"
+
+namespace kaon::report {
+
+class OpenedModel {
+ public:
+  OpenedModel(const ModelSource& source, const SessionOptions& options);
+
+  const onnx::proto::Model& proto() const { return proto_; }
+  onnx::ImportedModel import() const { return onnx::import_model(content_.bytes, import_options_); }
+  // As the options have it.
+  graph::Graph rewrite(graph::Graph graph, std::string_view last_pass = {}) const;
+  plan::Plan plan(const graph::Graph& graph) const {
+    return plan::make_plan(graph, {.tile = options_.rewrite});
+  }
+
+ private:
+  const SessionOptions& options_;
+  FloatControl float_control_;
+  onnx::ImportOptions import_options_;
+  FileContent content_;
+  onnx::proto::Model proto_;
+};
+
+}  // namespace kaon::report
