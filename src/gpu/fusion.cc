@@ -38,6 +38,7 @@ class Fuser {
       : list_(list), settings_(settings), uses_(list.buffers.size()) {
     for (std::size_t stage = 0; stage < list.stages.size(); ++stage) {
       for (Task& task : list.stages[stage].tasks) {
+        if (const kernels::RegionPooling* how = sampled_regions(work_of(task))) plan_result(task, *how);
         const bool has_kernel =
             !is_control(task.op) && obstacle_to(work_of(task), settings.device->traits).empty();
         nodes_.push_back({&task, stage, has_kernel});
@@ -94,6 +95,16 @@ class Fuser {
     Work work{task.op, {}, task.weights};
     for (const View& operand : task.operands) work.types.push_back(list_.buffers[operand.buffer].type);
     return work;
+  }
+
+  // Its size is known, so it becomes an ordinary result, in place of the list of sizes that nothing reads.
+  void plan_result(Task& regions, const kernels::RegionPooling& how) {
+    const int result = std::exchange(regions.host_results, {})[0];
+    const graph::Dim size =
+        regions.operands[2].shape.back() * how.height * how.width * regions.operands[0].shape.back();
+    list_.buffers[result].space.kind = plan::Space::Kind::Arena;
+    list_.buffers[result].size = size;
+    regions.operands.back() = View::dense(result, {1, size});
   }
 
   // Whether it is scratch memory that only kernels see, and that none changes in place.

@@ -105,5 +105,7 @@ Routine make_routine(const graph::op::Conv& op, const RoutineContext& context);
 Routine make_routine(const graph::op::IntegerProduct& op, const RoutineContext& context);
 Routine make_routine(const graph::op::Attention& op, const RoutineContext& context);
 Routine make_routine(const graph::op::Recurrent& op, const RoutineContext& context);
+// Only for what sampled_regions recognises.
+Routine make_routine(const graph::op::Host& op, const RoutineContext& context);
 
 }  // namespace kaon::gpu

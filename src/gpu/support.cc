@@ -4,6 +4,7 @@
 
 #include "gpu/formula.h"
 #include "gpu/routine.h"
+#include "host/operations.h"
 
 namespace kaon::gpu {
 namespace {
@@ -42,11 +43,19 @@ bool is_control(const graph::Op& operation) {
          std::holds_alternative<op::Loop>(operation);
 }
 
+const kernels::RegionPooling* sampled_regions(const Work& work) {
+  const auto* call = std::get_if<op::Host>(&work.op);
+  const auto* known = call == nullptr ? nullptr : dynamic_cast<const host::BuiltIn*>(call->operation.get());
+  const auto* pool = known == nullptr ? nullptr : std::get_if<host::PoolRegions>(&known->operation());
+  if (pool == nullptr || pool->how.mode == kernels::RegionPooling::Mode::MaxOfPixels) return nullptr;
+  return work.types[0] == DataType::Float64 ? nullptr : &pool->how;
+}
+
 std::string_view obstacle_to(const Work& work, const Traits& traits) {
   // Two states and four gates of float32.
   constexpr std::int64_t kSharedBytesPerUnit = 24;
-  if (is_control(work.op)) return {};
-  if (!has_kernels(work.op)) return "it has no GPU kernel";
+  if (is_control(work.op) || sampled_regions(work) != nullptr) return {};
+  if (!has_kernels(work.op) || std::holds_alternative<op::Host>(work.op)) return "it has no GPU kernel";
   if (std::ranges::count(work.types, DataType::String) > 0) return "strings are in the host's memory";
 
   const graph::Expression* expression = expression_in(work.op);

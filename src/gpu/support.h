@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpu/settings.h"
+#include "kernels/regions.h"
 #include "plan/weights.h"
 
 namespace kaon::gpu {
@@ -21,6 +22,8 @@ Work work_of(const plan::Step& step);
 
 // A Bind, an If or a Loop: the host carries it out, on values that it has waited for.
 bool is_control(const graph::Op& op);
+// The attributes of a RoiAlign of floats, the one host operation that has a kernel. Otherwise null.
+const kernels::RegionPooling* sampled_regions(const Work& work);
 // Why it is left to the CPU, or nothing.
 std::string_view obstacle_to(const Work& work, const Traits& traits);
 

@@ -91,6 +91,7 @@ INTEGER_NODES = (
 ATTENTION = "y = Attention(q, k, v)"
 MASKED_ATTENTION = "y = Attention(q, k, v, mask)"
 HALF = {"precision": "fp16", "tolerance": 3e-3, "on_matrix_units": 1}
+BOXES = np.float32([[1, 2, 9, 11], [-30, -7, 5, 90], [4, 4, 4, 4], [8, 9, 3, 1]])
 QUANTISED = {"s": np.float32(0.03125), "z": np.uint8(120), "wz": np.int8(-3), "t": np.float32(4)}
 
 
@@ -175,6 +176,11 @@ CASES = {
         one(x=codes(1, 6, 5, 4)),
         QUANTISED | {"w": codes(7, 6, 3, 3, dtype=np.int8), "narrow": codes(6, 1, 2, 2, dtype=np.int8)},
     ),
+    "regions": GpuCase(
+        "r = RoiAlign<output_height=2, output_width=3, spatial_scale=0.5>(x, boxes, images) y0 = Neg(r) "
+        'y1 = RoiAlign<mode="max", sampling_ratio=2, output_height=2>(x, boxes, images)',
+        [{"x": floats(2, 3, 7, 6), "boxes": BOXES[:count], "images": below(2, count)} for count in (4, 0)],
+    ),
     "attention": GpuCase(ATTENTION, [heads(150, 70, 16, 16), heads(3, 9, 16, 16)]),
     "attention_masked": GpuCase(MASKED_ATTENTION, [masked(9, 40, 22, 70)]),
     "attention_any_size": GpuCase(ATTENTION, [heads(4, 5, 6, 3), heads(4, 5, 9, 20)]),
@@ -210,6 +216,6 @@ CASES = {
         "d = Cast<to=11>(x) e = Exp(d) c = Concat<axis=1>(d, e) y0 = Softsign(c) r = MatMul(w, x) y1 = Det(r)",
         sized("x", (2, 4, 3), (1, 4, 3)),
         {"w": floats(3, 4)},
-        on_cpu=("Det", "Map"),
+        on_cpu=("Eliminate", "Map"),
     ),
 }

@@ -27,7 +27,7 @@ def test_a_bad_index_is_an_error_and_the_session_goes_on():
 
 
 def test_fallback_can_be_refused():
-    with pytest.raises(kaon.Error, match="1 x Det, since it has no GPU kernel") as refusal:
+    with pytest.raises(kaon.Error, match="1 x Eliminate, since it has no GPU kernel") as refusal:
         CASES["fallback"].load(DEVICE, cpu_fallback=False)
     assert refusal.value.code == kaon.ErrorCode.UNSUPPORTED
 
@@ -36,7 +36,7 @@ def test_inspect_reports_the_placement(tmp_path):
     report = command("inspect", saved("fallback", tmp_path), "--device", DEVICE, "--shape", "x=2,4,3").stdout
     assert [line.split()[3:5] for line in report.splitlines() if line.startswith("  on the CPU")] == [
         ["Map", "1"],
-        ["Det", "1"],
+        ["Eliminate", "1"],
     ]
     assert "a run copies" in report
 

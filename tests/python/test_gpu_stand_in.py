@@ -39,6 +39,7 @@ def test_nvrtc_compiles_every_kernel_without_spills(device):
     log = run_python(__file__, "load", device, libraries=TOOLKIT)
     assert log.count("model loaded") == len(CASES)
     assert "remarks" not in log, log
+    assert "WARNING" not in log, log
 
 
 def test_the_cuda_text_of_the_kernels_agrees_with_the_cpu():

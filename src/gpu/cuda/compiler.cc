@@ -40,8 +40,8 @@ std::string Compiler::translate(const KernelText& kernel) {
     source += text("__shared__ ", type, ' ', name, '[', count, "];\n");
   }
   return text(source, "struct Program : Arguments {\n", kernel.body, "};\n}\n",
-              "extern \"C\" __global__ void __launch_bounds__(THREADS, ", kernel.resident_groups, ") kaon_",
-              kernel.name,
+              "extern \"C\" __global__ void __launch_bounds__(THREADS, MAY_SHARE_UNIT ? ",
+              kernel.resident_groups, " : 1) kaon_", kernel.name,
               "(kernel::Arguments given) { kernel::Program{given}.run(blockIdx.x, threadIdx.x); }\n");
 }
 
@@ -51,7 +51,15 @@ std::string Compiler::identity() const {
   return text("NVRTC ", major, '.', minor, " sm_", architecture_, '\n', kernel_file(kInstructions));
 }
 
+// A kernel that would spill in the registers of a shared unit gets as many as it needs.
 std::string Compiler::compile(const std::string& source, std::string& remarks) const {
+  std::string first_remarks;
+  std::string binary = run_nvrtc(source, "-DMAY_SHARE_UNIT=1", first_remarks);
+  return first_remarks.empty() ? binary : run_nvrtc(source, "-DMAY_SHARE_UNIT=0", remarks);
+}
+
+std::string Compiler::run_nvrtc(const std::string& source, const char* definition,
+                                std::string& remarks) const {
   using Texts = const char* const*;
   const std::string header(kernel_file(kInstructions)),
       target = text("--gpu-architecture=sm_", architecture_);
@@ -65,6 +73,7 @@ std::string Compiler::compile(const std::string& source, std::string& remarks) c
                                                       library_.find<int(void**)>("nvrtcDestroyProgram"));
   // A formula rounds where the model does. Constant sizes make dead code, of which the front end would warn.
   const std::array options{target.c_str(),
+                           definition,
                            "--std=c++17",
                            "--fmad=false",
                            "--ptxas-options=--warn-on-spills",

@@ -18,6 +18,8 @@ class Compiler {
   std::string compile(const std::string& source, std::string& remarks) const;
 
  private:
+  std::string run_nvrtc(const std::string& source, const char* definition, std::string& remarks) const;
+
   Library library_;
   int architecture_;
 };

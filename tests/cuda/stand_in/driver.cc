@@ -71,9 +71,10 @@ void require(bool condition, const char* complaint) {
   std::abort();
 }
 
-CUdeviceptr allocate(std::size_t bytes) {
+// Device memory starts as NaN. The host's starts as zeros, so kernels that are not run agree with each other.
+CUdeviceptr allocate(std::size_t bytes, int filling = 0xff) {
   require(bytes > 0, "an empty allocation");
-  void* memory = std::memset(std::aligned_alloc(256, (bytes + 255) / 256 * 256), 0xff, bytes);
+  void* memory = std::memset(std::aligned_alloc(256, (bytes + 255) / 256 * 256), filling, bytes);
   return allocations.emplace(reinterpret_cast<CUdeviceptr>(memory), bytes).first->first;
 }
 
@@ -145,6 +146,8 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 // clang-format off
 CUresult cuGetErrorString(CUresult, const char** text) SERVE_ANYWHERE(*text = "the stand-in was told to fail")
 CUresult cuInit(unsigned) SERVE_ANYWHERE()
+// NVRTC asks for this whenever it finds a driver.
+CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuDriverGetVersion(int* version) SERVE_ANYWHERE(*version = 13000)
 CUresult cuDeviceGetCount(int* count) SERVE_ANYWHERE(*count = static_cast<int>(devices.size()))
 CUresult cuDeviceGet(CUdevice* device, int index) SERVE_ANYWHERE(*device = index)
@@ -156,7 +159,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) SERVE_ANY
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) SERVE(*address = allocate(bytes))
 CUresult cuMemFree(CUdeviceptr address) SERVE(release(address))
 CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned flags)
-    SERVE(require(flags == CU_MEMHOSTALLOC_DEVICEMAP, "unmapped memory"); *memory = reinterpret_cast<void*>(allocate(bytes)))
+    SERVE(require(flags == CU_MEMHOSTALLOC_DEVICEMAP, "unmapped memory"); *memory = reinterpret_cast<void*>(allocate(bytes, 0)))
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned)
     SERVE(*address = reinterpret_cast<CUdeviceptr>(memory))
 CUresult cuMemFreeHost(void* memory) SERVE(release(reinterpret_cast<CUdeviceptr>(memory)))
