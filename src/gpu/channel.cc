@@ -59,6 +59,7 @@ void Channel::begin_run(const Scratch* scratch) {
   scratch_ = scratch;
   scratch_used_ = 0;
   traffic_ = {};
+  launch_times_.clear();
   ++run_number_;
 }
 
@@ -120,8 +121,19 @@ void Channel::download(void* target, Address source, std::size_t bytes) {
   traffic_.from_device += bytes;
 }
 
+// Only the device's intervals are known, so they are placed to end as the wait does.
+void Channel::run_timed() {
+  const std::vector<double> ends = stream_->run_timed(commands_);
+  const Ticks now = read_ticks();
+  const auto at = [&](double seconds) {
+    return now - static_cast<Ticks>((ends.back() - seconds) / seconds_per_tick());
+  };
+  for (std::size_t i = 0; i < ends.size(); ++i)
+    launch_times_.emplace_back(at(i == 0 ? 0 : ends[i - 1]), at(ends[i]));
+}
+
 void Channel::submit() {
-  if (!commands_.kernels.empty()) stream_->submit(commands_);
+  if (!commands_.kernels.empty()) is_timed_ ? run_timed() : stream_->submit(commands_);
   forget_commands();
 }
 

@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/ticks.h"
 #include "gpu/pool.h"
 #include "kaon/lane.h"
 
@@ -43,6 +45,13 @@ class Channel {
   // A function for another thread, which waits in the same way for what has been submitted.
   std::function<void()> mark();
 
+  // From now on each submission is timed, and waits.
+  void time_launches() { is_timed_ = true; }
+  // The start and the end of each launch of this run that has been submitted.
+  const std::vector<std::pair<Ticks, Ticks>>& launch_times() const { return launch_times_; }
+  // With those that have not.
+  std::size_t launch_count() const { return launch_times_.size() + commands_.kernels.size(); }
+
   Address status() const { return status_->address; }
   Traffic traffic() const { return traffic_; }
   std::size_t scratch_bytes() const { return own_scratch_.bytes(); }
@@ -55,6 +64,7 @@ class Channel {
   };
 
   Pool::Piece stage(Address beside, std::size_t bytes);
+  void run_timed();
   void forget_commands();
   void report_failure() const;
 
@@ -65,6 +75,8 @@ class Channel {
   Pool staging_;
   std::unique_ptr<Memory> status_;  // a step's number from 1, an index, and the size that it missed
   Commands commands_;
+  bool is_timed_ = false;
+  std::vector<std::pair<Ticks, Ticks>> launch_times_;
   std::vector<Download> downloads_;
   const Scratch* scratch_ = nullptr;
   std::size_t scratch_used_ = 0;

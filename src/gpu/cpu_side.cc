@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/meter.h"
 #include "gpu/reach.h"
 
 namespace kaon::gpu {
@@ -58,7 +59,7 @@ void CpuSide::send_results(const plan::Step& step, Channel& channel, std::vector
 }
 
 void CpuSide::run(Executable::Split split, Channel& channel, std::vector<std::int64_t>& registers,
-                  std::vector<Address>& spaces, std::vector<Lease>& leases) {
+                  std::vector<Address>& spaces, std::vector<Lease>& leases, Meter* meter) {
   const auto groups = std::span(executable_.stages[0]).subspan(split.first, split.count);
   frame_.registers = registers;
   fetched_.clear();
@@ -72,7 +73,9 @@ void CpuSide::run(Executable::Split split, Channel& channel, std::vector<std::in
 
   FloatControl control;
   for (const cpu::Executable::Group& group : groups) {
+    const Ticks start = meter != nullptr ? read_ticks() : 0;
     crew_.run(group, control);
+    if (meter != nullptr) meter->add_on_cpu(*group.steps[0].planned, frame_.registers.data(), start);
     control.flush_subnormals(false);
     send_results(*group.steps[0].planned, channel, spaces, leases);
   }

@@ -7,6 +7,8 @@
 
 namespace kaon::gpu {
 
+class Meter;
+
 // Runs the steps that a GPU leaves to the CPU, on copies of their operands. The copies have the same offsets
 // as on the device, so the CPU's routines run the plan as it is.
 class CpuSide {
@@ -15,7 +17,7 @@ class CpuSide {
 
   // Waits for the channel. A Bind changes `registers`, and the results of a Host operation change `spaces`.
   void run(Executable::Split split, Channel& channel, std::vector<std::int64_t>& registers,
-           std::vector<Address>& spaces, std::vector<Lease>& leases);
+           std::vector<Address>& spaces, std::vector<Lease>& leases, Meter* meter);
 
  private:
   // Bytes of a space.

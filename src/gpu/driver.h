@@ -93,6 +93,9 @@ class Stream {
   // One submission, which does not wait. A recording of the same kernels is used again.
   virtual void submit(const Commands& commands) = 0;
   virtual void wait() = 0;
+  // Submits and waits. Returns when each launch ended, by the device's clock, in seconds from the start of
+  // the first. A stream takes either this or `submit`, never both.
+  virtual std::vector<double> run_timed(const Commands& commands) = 0;
   // A function, for any thread, that waits for what has been submitted so far.
   virtual std::function<void()> mark() = 0;
 };

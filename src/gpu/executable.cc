@@ -4,19 +4,14 @@
 
 #include "base/fail.h"
 #include "gpu/fusion.h"
+#include "gpu/meter.h"
 #include "gpu/support.h"
-#include "graph/host_operation.h"
+#include "plan/survey.h"
 
 namespace kaon::gpu {
 namespace {
 
 namespace op = graph::op;
-
-std::string_view name_in_report(const graph::Op& operation) {
-  if (const auto* host = std::get_if<op::Host>(&operation)) return host->operation->name();
-  const auto* map = std::get_if<op::Map>(&operation);
-  return map != nullptr && map->expression.entries().size() == 1 ? "Copy" : graph::name_of(operation);
-}
 
 Routine routine_for(const RoutineContext& context) {
   const auto is_zero = [&](Register size) { return context.constant(size) == 0; };
@@ -48,7 +43,7 @@ class Builder {
     const bool binds = std::holds_alternative<op::Bind>(first.op);
     loader_.placement.waits += is_control(first.op) ? 1 : 0;
     for (const plan::Step& step : group.steps) {
-      if (!binds) loader_.place(name_in_report(step.op), obstacle);
+      if (!binds) loader_.place(operation_of(step), obstacle);
     }
     if (binds || !obstacle.empty()) {
       leave_to_cpu(group, actions);
@@ -103,7 +98,7 @@ class Builder {
     Routine routine =
         routine_for({step, has_producer ? &steps.front() : nullptr,
                      &step == &steps.back() ? nullptr : &steps.back(), made_.plan.program, loader_});
-    step.weights.clear();
+    for (plan::Weights& stored : step.weights) stored.tensor.reset();
     if (routine.enqueue) actions.emplace_back(Executable::Launches{std::move(routine), &group, &step});
   }
 
@@ -125,8 +120,10 @@ Executable::Executable(plan::Plan given, Loader& loader)
 }
 
 plan::Plan make_plan(const graph::Graph& graph, const Settings& settings, bool list_lodgers) {
-  return plan::make_arranged_plan(
+  plan::Plan plan = plan::make_arranged_plan(
       graph, [&](plan::TaskList& list) { return arrange(list, settings); }, list_lodgers);
+  share_origins(plan);
+  return plan;
 }
 
 Program::Program(plan::Plan plan, const Settings& settings)

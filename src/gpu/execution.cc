@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/fail.h"
+#include "gpu/meter.h"
 #include "gpu/reach.h"
 #include "plan/stage_sizes.h"
 
@@ -93,9 +94,12 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
 void Execution::carry_out(const Executable::Action& action, Address temporary) {
   if (const auto* launches = std::get_if<Executable::Launches>(&action)) {
     const Frame frame{{registers_.data()}, spaces_.data(), temporary, surroundings_.channel};
+    const std::size_t first_launch = surroundings_.channel.launch_count();
     if (has_work(*launches->step, frame.sizes)) launches->routine.enqueue(frame);
+    if (surroundings_.meter != nullptr)
+      surroundings_.meter->add_launches(*launches->group, *launches->step, registers(), first_launch);
   } else if (const auto* split = std::get_if<Executable::Split>(&action)) {
-    cpu_side_->run(*split, surroundings_.channel, registers_, spaces_, leases_);
+    cpu_side_->run(*split, surroundings_.channel, registers_, spaces_, leases_, surroundings_.meter);
   } else {
     const auto& call = std::get<Executable::Call>(action);
     if (!calls_[call.number]) calls_[call.number] = make_call_state(call, *this);

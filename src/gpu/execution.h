@@ -11,12 +11,14 @@
 namespace kaon::gpu {
 
 class CallState;
+class Meter;
 
 // What the executions of one lane share: the top one, and those of the bodies within it.
 struct Surroundings {
   Channel& channel;
   const cpu::Threads& threads;
   const std::atomic<bool>* cancelled;
+  Meter* meter = nullptr;  // while profiling
 };
 
 // The sizes and the addresses of one run at a time. Its tensors are in the device's memory.
@@ -31,6 +33,8 @@ class Execution {
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
   // Throws if the needs depend on data.
   Lane::Needs needs(std::span<const TensorView* const> inputs) const;
+
+  const std::int64_t* registers() const { return registers_.data(); }
 
   // For an If or a Loop.
   const Surroundings& surroundings() const { return surroundings_; }

@@ -1,16 +1,20 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "gpu/execution.h"
+#include "gpu/meter.h"
 
 namespace kaon::gpu {
 
 // Runs a program on tensors in the host's memory. The copies go in the same submission as the kernels.
 class HostExecution final : OutputAllocator {
  public:
-  HostExecution(const Program& program, cpu::Threads threads, const std::atomic<bool>* cancelled);
+  // `ledger` is null unless the session profiles.
+  HostExecution(const Program& program, cpu::Threads threads, const std::atomic<bool>* cancelled,
+                Ledger* ledger = nullptr);
 
   // The inputs are in the plan's order.
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
@@ -26,8 +30,10 @@ class HostExecution final : OutputAllocator {
 
   void* allocate(std::size_t output, DataType type, const Shape& shape) override;
 
+  const plan::Plan& plan_;
   cpu::Threads threads_;
   Channel channel_;
+  std::unique_ptr<Meter> meter_;
   Execution execution_;
   std::vector<TensorView> inputs_;
   std::vector<const TensorView*> addresses_;

@@ -99,20 +99,24 @@ std::string operation_of(const Step& step) {
                                                                            : graph::name_of(step.op));
 }
 
+double bytes_touched(const Step& step, const Operand& operand, const std::int64_t* registers) {
+  double elements = distinct_elements(step, operand, registers);
+  // Each row of the step touches one row of a table.
+  const bool is_table = is_any<op::Gather, op::GatherAdd>(step)
+                            ? &operand == &step.operands.front()
+                            : is_any<op::Scatter>(step) && &operand == &step.operands.back();
+  if (is_table)
+    elements = std::min(elements, element_count(step.batch, registers) *
+                                      static_cast<double>(registers[operand.shape.back()]));
+  return elements * static_cast<double>(size_of(operand.type));
+}
+
 Work work_of(const Step& step, const std::int64_t* registers) {
   const double rows = element_count(step.batch, registers);
   if (rows == 0 || is_any<op::If, op::Loop>(step)) return {};
   Work work{rows * (2 * multiply_adds_per_row(step, registers) + other_flops_per_row(step, registers)),
             static_cast<double>(weight_bytes_of(step))};
-  for (const Operand& operand : step.operands) {
-    double elements = distinct_elements(step, operand, registers);
-    // Each row of the step touches one row of a table.
-    const bool is_table = is_any<op::Gather, op::GatherAdd>(step)
-                              ? &operand == &step.operands.front()
-                              : is_any<op::Scatter>(step) && &operand == &step.operands.back();
-    if (is_table) elements = std::min(elements, rows * static_cast<double>(registers[operand.shape.back()]));
-    work.bytes += elements * static_cast<double>(size_of(operand.type));
-  }
+  for (const Operand& operand : step.operands) work.bytes += bytes_touched(step, operand, registers);
   return work;
 }
 

@@ -16,6 +16,7 @@ std::vector<StepInfo> number_steps(Plan& plan, std::size_t first = 0);
 // As name_of, but "Copy" for a Map that computes nothing, and a Host operation's own name.
 std::string operation_of(const Step& step);
 
+double bytes_touched(const Step& step, const Operand& operand, const std::int64_t* registers);
 Work work_of(const Step& step, const std::int64_t* registers);
 // Before they are packed.
 std::size_t weight_bytes_of(const Step& step);

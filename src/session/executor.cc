@@ -7,7 +7,7 @@ namespace kaon {
 Executor::Executor(const Compiled& compiled, const cpu::Threads& threads, const std::atomic<bool>* cancelled,
                    Ledger* ledger) {
   if (compiled.on_gpu) {
-    on_gpu_ = std::make_unique<gpu::HostExecution>(*compiled.on_gpu, threads, cancelled);
+    on_gpu_ = std::make_unique<gpu::HostExecution>(*compiled.on_gpu, threads, cancelled, ledger);
   } else {
     on_cpu_ = std::make_unique<cpu::Execution>(*compiled.on_cpu, threads);
     on_cpu_->cancel_on(cancelled);

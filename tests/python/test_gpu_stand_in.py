@@ -11,6 +11,7 @@ import pytest
 
 import kaon
 from build_support import BUILD
+from diagnostics_support import layers, weights
 from gpu_cases import CASES
 from gpu_support import needs_gpu
 
@@ -49,6 +50,10 @@ def test_the_cuda_text_of_the_kernels_agrees_with_the_cpu():
 
 def test_dlpack():
     run_python(__file__, "dlpack", libraries=STAND_IN / "nvrtc")
+
+
+def test_a_profile_takes_the_drivers_times():
+    run_python(__file__, "profile", libraries=STAND_IN / "nvrtc")
 
 
 class DeviceArray:
@@ -94,9 +99,19 @@ def check_dlpack():
         lane.enqueue({"x": DeviceArray(np.zeros((1, 22), np.float32))}, [output])
 
 
+def check_profile():
+    session = kaon.InferenceSession(layers(), device="cuda:3", profile=True)
+    for rows in (3, 5):
+        session.run(None, {"x": weights(rows, 8)})
+    products = [(step.calls, step.mean) for step in session.profile().steps if step.operation == "Dense"]
+    assert products == [(2, pytest.approx(1e-6, rel=0.1))] * 2  # the stand-in's clock counts kernels
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "dlpack":
         check_dlpack()
+    elif sys.argv[1] == "profile":
+        check_profile()
     else:
         import logging
 

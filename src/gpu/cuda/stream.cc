@@ -11,14 +11,30 @@ namespace {
 
 const Api& api() { return Api::get(); }
 
+// What only a profile needs of the driver.
+struct TimingApi {
+  static const TimingApi& get() {
+    static const TimingApi functions;
+    return functions;
+  }
+
+  Api::Function<Handle*, Handle, const Handle*, std::size_t, Handle> add_event_node{
+      api().library, "cuGraphAddEventRecordNode"};
+  Api::Function<float*, Handle, Handle> milliseconds_between{api().library, "cuEventElapsedTime"};
+};
+
 class Graph {
  public:
-  explicit Graph(const Commands& commands) : commands_(commands), nodes_(commands.kernels.size()) {
+  // If it is timed, it records an event before the first kernel and after each.
+  Graph(const Commands& commands, bool is_timed) : commands_(commands), nodes_(commands.kernels.size()) {
     Handle made = nullptr;
     api().create_graph(&made, 0);
     graph_.reset(made);
+    Handle last = is_timed ? add_event(nullptr) : nullptr;
     for_each_node([&](std::size_t i, std::size_t /*first*/, const KernelNode& node) {
-      api().add_node(&nodes_[i], graph_.get(), i == 0 ? nullptr : &nodes_[i - 1], i == 0 ? 0 : 1, &node);
+      api().add_node(&nodes_[i], graph_.get(), last == nullptr ? nullptr : &last, last == nullptr ? 0 : 1,
+                     &node);
+      last = is_timed ? add_event(nodes_[i]) : nodes_[i];
     });
     api().instantiate(&made, graph_.get(), 0);
     instance_.reset(made);
@@ -39,8 +55,29 @@ class Graph {
 
   void launch(Handle stream) const { api().launch_graph(instance_.get(), stream); }
 
+  // Of a timed launch that has finished. Neighbours are compared, since the driver answers in a float.
+  std::vector<double> ends() const {
+    std::vector<double> seconds;
+    for (std::size_t i = 1; i < events_.size(); ++i) {
+      float milliseconds = 0;
+      TimingApi::get().milliseconds_between(&milliseconds, events_[i - 1].get(), events_[i].get());
+      seconds.push_back((i == 1 ? 0 : seconds.back()) + milliseconds / 1e3);
+    }
+    return seconds;
+  }
+
  private:
   using Owner = std::unique_ptr<void, int (*)(Handle)>;
+
+  // Returns its node.
+  Handle add_event(Handle after) {
+    Handle event = nullptr, node = nullptr;
+    api().create_event(&event, 0);
+    events_.emplace_back(event, api().destroy_event.unchecked);
+    TimingApi::get().add_event_node(&node, graph_.get(), after == nullptr ? nullptr : &after,
+                                    after == nullptr ? 0 : 1, event);
+    return node;
+  }
 
   // A kernel's one parameter is the array of its arguments.
   template <class Visit>
@@ -59,6 +96,7 @@ class Graph {
 
   Commands commands_;
   std::vector<Handle> nodes_;
+  std::vector<Owner> events_;
   Owner graph_{nullptr, api().destroy_graph.unchecked};
   Owner instance_{nullptr, api().destroy_instance.unchecked};
 };
@@ -85,7 +123,7 @@ class CudaStream final : public Stream {
     if (known == graphs_.end()) {
       // The driver frees a graph that is still running once it has finished.
       if (graphs_.size() == kMostRecordings) graphs_.pop_back();
-      graphs_.emplace_front(commands);
+      graphs_.emplace_front(commands, is_timed_);
     } else {
       graphs_.splice(graphs_.begin(), graphs_, known);
       try {
@@ -96,6 +134,14 @@ class CudaStream final : public Stream {
       }
     }
     graphs_.front().launch(stream_);
+  }
+
+  std::vector<double> run_timed(const Commands& commands) override {
+    is_timed_ = true;
+    submit(commands);
+    wait();
+    const InContext scope(context_);
+    return graphs_.front().ends();
   }
 
   void wait() override {
@@ -123,6 +169,7 @@ class CudaStream final : public Stream {
   Handle context_;
   Handle stream_;
   bool is_own_;
+  bool is_timed_ = false;
   std::list<Graph> graphs_;  // the latest first
 };
 

@@ -44,6 +44,13 @@ LogicalDevice::LogicalDevice(const Adapter& adapter, const VulkanDevice& opened,
   info.has_matrix_units &= opened.cooperative_matrix;
   if (!info.has_matrix_units) traits.matrix_units.reset();
   api.GetPhysicalDeviceMemoryProperties(adapter.handle, &memory_);
+  VkPhysicalDeviceProperties properties;
+  api.GetPhysicalDeviceProperties(adapter.handle, &properties);
+  timestamp_seconds = properties.limits.timestampPeriod * 1e-9;
+  timestamp_bits =
+      enumerate(VkQueueFamilyProperties{}, api.GetPhysicalDeviceQueueFamilyProperties, adapter.handle)
+          .at(queue_family)
+          .timestampValidBits;
   const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(PushConstants)};
   const VkPipelineLayoutCreateInfo request{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                            .pushConstantRangeCount = 1,

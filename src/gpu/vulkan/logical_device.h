@@ -32,6 +32,8 @@ class LogicalDevice final : public Device {
   const Api api;
   VkDevice handle;
   std::uint32_t queue_family;
+  std::uint32_t timestamp_bits;  // 0 if its queues have no clock
+  double timestamp_seconds;
   VkPipelineLayout layout = nullptr;
 
  private:

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
+#include <utility>
 
+#include "base/fail.h"
 #include "gpu/vulkan/logical_device.h"
 
 namespace kaon::gpu::vulkan {
@@ -19,6 +21,7 @@ class VulkanStream final : public Stream {
 
   ~VulkanStream() override {
     api_.DestroyCommandPool(device_.handle, pool_, nullptr);
+    api_.DestroyQueryPool(device_.handle, stamps_, nullptr);
     api_.DestroySemaphore(device_.handle, progress_, nullptr);
   }
 
@@ -49,6 +52,23 @@ class VulkanStream final : public Stream {
     recording.last_submission = submitted_ = number;
   }
 
+  std::vector<double> run_timed(const Commands& commands) override {
+    if (device_.timestamp_bits == 0) unsupported("this GPU has no timestamps to profile with");
+    std::vector<std::uint64_t> stamps(commands.kernels.size() + 1);
+    const auto count = static_cast<std::uint32_t>(stamps.size());
+    if (count > stamp_count_) make_stamps(2 * count);
+    submit(commands);
+    wait();
+    check(api_.GetQueryPoolResults(device_.handle, stamps_, 0, count, count * sizeof stamps[0], stamps.data(),
+                                   sizeof stamps[0], VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+          "reading timestamps");
+    const std::uint64_t mask = UINT64_MAX >> (64 - device_.timestamp_bits);
+    std::vector<double> ends;
+    for (std::size_t i = 1; i < stamps.size(); ++i)
+      ends.push_back(static_cast<double>((stamps[i] - stamps[0]) & mask) * device_.timestamp_seconds);
+    return ends;
+  }
+
   void wait() override { wait_for(submitted_); }
   std::function<void()> mark() override {
     return [this, number = submitted_] { wait_for(number); };
@@ -61,6 +81,17 @@ class VulkanStream final : public Stream {
     std::unique_ptr<Memory> arguments{};
     std::uint64_t last_submission = 0;
   };
+
+  void make_stamps(std::uint32_t count) {
+    for (Recording& recording : recordings_)
+      recording.commands.kernels.clear();  // they write to the old ones
+    api_.DestroyQueryPool(device_.handle, std::exchange(stamps_, nullptr), nullptr);
+    stamp_count_ = 0;
+    const VkQueryPoolCreateInfo request{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0,
+                                        VK_QUERY_TYPE_TIMESTAMP, count};
+    check(api_.CreateQueryPool(device_.handle, &request, nullptr, &stamps_), "making timestamps");
+    stamp_count_ = count;
+  }
 
   void wait_for(std::uint64_t number) const {
     const VkSemaphoreWaitInfo wanted{
@@ -113,6 +144,16 @@ class VulkanStream final : public Stream {
                                     access};
       api_.CmdPipelineBarrier(recording.buffer, before, after, 0, 1, &barrier, 0, nullptr, 0, nullptr);
     };
+    // Once all before it has finished.
+    const auto stamp = [&](std::size_t index) {
+      if (stamps_ != nullptr)
+        api_.CmdWriteTimestamp(recording.buffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stamps_,
+                               static_cast<std::uint32_t>(index));
+    };
+    if (stamps_ != nullptr)
+      api_.CmdResetQueryPool(recording.buffer, stamps_, 0,
+                             static_cast<std::uint32_t>(commands.kernels.size() + 1));
+    stamp(0);
     PushConstants constants{recording.arguments->address, 0};
     for (std::size_t i = 0; i < commands.kernels.size(); ++i) {
       const std::uint32_t groups = commands.groups[i], lines = (groups + kLongestAxis - 1) / kLongestAxis;
@@ -123,6 +164,7 @@ class VulkanStream final : public Stream {
       api_.CmdPushConstants(recording.buffer, device_.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                             sizeof constants, &constants);
       api_.CmdDispatch(recording.buffer, (groups + lines - 1) / lines, lines, 1);
+      stamp(i + 1);
       constants.arguments += commands.kernels[i]->argument_count * sizeof(std::uint64_t);
     }
     order(kKernels, kAll | VK_PIPELINE_STAGE_HOST_BIT, kAny | VK_ACCESS_HOST_READ_BIT);
@@ -137,6 +179,8 @@ class VulkanStream final : public Stream {
   VkSemaphore progress_ = nullptr;  // counts the submissions that have finished
   std::uint64_t submitted_ = 0;
   std::list<Recording> recordings_;
+  VkQueryPool stamps_ = nullptr;  // if the stream is timed
+  std::uint32_t stamp_count_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 // NVIDIA's header gives these functions their versioned names, and the structs their layout.
 #pragma GCC visibility push(default)
 #include <cuda.h>
+// Drivers before 12.8 have this one only under its first name.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);  // NOLINT(readability-*)
 #pragma GCC visibility pop
 
 #include <dlfcn.h>
@@ -30,6 +33,7 @@ struct CUgraphNode_st {
   CUfunction library;  // null for real GPU code, which is not run
   unsigned groups;
   std::vector<char> parameters;
+  float* event = nullptr;  // if it is no kernel, but records the time
 };
 struct CUgraph_st {
   std::deque<CUgraphNode_st> nodes;
@@ -108,15 +112,18 @@ CUgraphNode_st node_of(std::size_t position, const CUDA_KERNEL_NODE_PARAMS& give
   return {position, given.func, given.gridDimX, {bytes, bytes + constant("parameter_bytes")}};
 }
 
-void add_node(CUgraphNode* made, CUgraph graph, std::vector<CUgraphNode> after,
-              const CUDA_KERNEL_NODE_PARAMS& given) {
+void add_node(CUgraphNode* made, CUgraph graph, std::vector<CUgraphNode> after, CUgraphNode_st node) {
   require(graph->nodes.empty() || after == std::vector{&graph->nodes.back()},
           "a node does not follow the one before it");
-  *made = &graph->nodes.emplace_back(node_of(graph->nodes.size(), given));
+  *made = &graph->nodes.emplace_back(std::move(node));
 }
 
+// By its clock, each kernel takes a microsecond.
 void run(const CUgraph_st& graph) {
+  float milliseconds = 0;
   for (const CUgraphNode_st& node : graph.nodes) {
+    if (node.event != nullptr) *node.event = milliseconds;
+    if (node.event == nullptr) milliseconds += 1e-3F;
     if (node.library == nullptr) continue;
     stand_in_run(reinterpret_cast<void (*)(const void*)>(dlsym(node.library, "entry")),
                  node.parameters.data(), node.groups,
@@ -170,13 +177,17 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags)
     SERVE(require(flags == CU_STREAM_NON_BLOCKING, "a blocking stream"); *stream = reinterpret_cast<CUstream>(allocate(1)))
 CUresult cuStreamSynchronize(CUstream) SERVE()
 CUresult cuStreamDestroy(CUstream stream) SERVE(release(reinterpret_cast<CUdeviceptr>(stream)))
-CUresult cuEventCreate(CUevent* event, unsigned) SERVE(*event = reinterpret_cast<CUevent>(allocate(1)))
+CUresult cuEventCreate(CUevent* event, unsigned) SERVE(*event = reinterpret_cast<CUevent>(allocate(sizeof(float))))
 CUresult cuEventRecord(CUevent, CUstream) SERVE()
 CUresult cuEventSynchronize(CUevent) SERVE()
 CUresult cuEventDestroy(CUevent event) SERVE(release(reinterpret_cast<CUdeviceptr>(event)))
 CUresult cuGraphCreate(CUgraph* graph, unsigned) SERVE(*graph = new CUgraph_st)
 CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
-                              const CUDA_KERNEL_NODE_PARAMS* given) SERVE(add_node(node, graph, {after, after + count}, *given))
+                              const CUDA_KERNEL_NODE_PARAMS* given) SERVE(add_node(node, graph, {after, after + count}, node_of(graph->nodes.size(), *given)))
+CUresult cuGraphAddEventRecordNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count, CUevent event)
+    SERVE(add_node(node, graph, {after, after + count}, {graph->nodes.size(), nullptr, 0, {}, reinterpret_cast<float*>(event)}))
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end)
+    SERVE(*milliseconds = *reinterpret_cast<float*>(end) - *reinterpret_cast<float*>(start))
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* made, CUgraph graph, unsigned long long)
     SERVE(*made = new CUgraphExec_st{*graph})
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* given)
