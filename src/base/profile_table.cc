@@ -14,7 +14,9 @@ std::string percent(double fraction) {
 }
 
 std::string giga_rate(double amount, double seconds) {
-  return amount > 0 && seconds > 0 ? format_figure(amount / seconds / 1e9) : "-";
+  if (amount <= 0 || seconds <= 0) return "-";
+  const double rate = amount / seconds / 1e9;
+  return rate < 0.01 ? "<0.01" : format_figure(rate);
 }
 
 std::string error_of(const Timing& timing) { return timing.calls > 1 ? format_seconds(timing.error) : "-"; }

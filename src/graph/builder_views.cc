@@ -70,7 +70,12 @@ Value Builder::reshape_gather(Value gather, const Dims& shape) {
   Dims groups(shape.begin() + axis, shape.end() - trailing);
   if (splice(shape_of(data), axis, axis + 1, groups) != shape) return nullptr;
   if (!same(product(groups), indices->element_count())) return nullptr;
-  return emit(gather->op, {data, reshape(indices, std::move(groups))}, gather->type, shape);
+  const Values inputs{data, reshape(indices, std::move(groups))};
+  // It is still the work of the Gather, and its errors are the Gather's.
+  Origin outer = std::exchange(origin_, gather->origin);
+  const Value result = emit(gather->op, inputs, gather->type, shape);
+  origin_ = std::move(outer);
+  return result;
 }
 
 Value Builder::reshape_broadcast(Value broadcast, const Dims& shape) {

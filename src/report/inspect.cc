@@ -61,16 +61,28 @@ std::string formula_of(const graph::Dim& size, const std::map<int, std::string>&
 
 std::vector<TensorInfo> with_formulas(const onnx::ImportedModel& model) {
   std::map<int, std::string> names;
+  std::map<std::string, graph::Dim> first_named;
+  std::vector<graph::Requirement> equalities;
   for (std::size_t input = 0; input < model.inputs.size(); ++input) {
     const std::vector<Axis>& axes = model.inputs[input].shape;
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       if (axes[axis].size || axes[axis].name.empty()) continue;
-      names[model.graph.parameters[input].shape[axis].last_symbol()] = axes[axis].name;
+      const graph::Dim& size = model.graph.parameters[input].shape[axis];
+      names[size.last_symbol()] = axes[axis].name;
+      const auto [first, is_new] = first_named.emplace(axes[axis].name, size);
+      if (!is_new) equalities.push_back({graph::Requirement::Kind::Equal, size, first->second, ""});
     }
+  }
+  // Axes of one name are taken as equal, unless the model says otherwise.
+  graph::Symbols symbols = model.graph.symbols;
+  try {
+    for (const graph::Requirement& equality : equalities) symbols.require(equality);
+  } catch (const Error&) {
+    return model.outputs;
   }
   std::vector<TensorInfo> outputs = model.outputs;
   for (std::size_t output = 0; output < outputs.size(); ++output) {
-    const graph::Dims shape = model.graph.symbols.simplify(model.graph.outputs[output]->shape);
+    const graph::Dims shape = symbols.simplify(model.graph.outputs[output]->shape);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       std::string formula = shape[axis].is_constant() ? "" : formula_of(shape[axis], names);
       if (!formula.empty()) outputs[output].shape[axis] = {std::nullopt, std::move(formula)};

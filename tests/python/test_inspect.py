@@ -136,3 +136,14 @@ def test_graphviz_draws_each_stage_with_names_as_text(stage):
     assert any(name.replace("\n", "\\x0a") + "2" in text for text in texts)
     assert len(edges) == (7 if stage in ("rewritten", "plan") else 10)
     assert any("root" in text for text in drawn(LOOP)[0])
+
+
+def test_axes_of_one_name_are_spelled_as_one():
+    model = parse("g (float[n] x, float[n] z) => (float[m] y) { y = Add(x, z) }")
+    assert kaon.inspect(model).outputs[0].shape == ["n"]
+
+
+def test_a_gather_that_is_reshaped_keeps_its_name():
+    model = parse("""g (float[n, 4] x, int64[6] i) => (float[2, 3, 4] y) <int64[3] shape = {2, 3, 4}> {
+        [pick] p = Gather(x, i) [group] y = Reshape(p, shape) }""")
+    assert names_by_step(kaon.inspect(model).steps) == [("Gather", ["pick"])]

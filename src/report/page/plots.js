@@ -60,7 +60,7 @@ function roofLines(x, y) {
   return [
     ...line("cache", profile.roofs.cache / 1e9),
     ...line("memory", profile.roofs.memory / 1e9),
-    svg("text", { x: x.to, y: y.at(peak) - 6, "text-anchor": "end" }, `${figure(peak)} GFLOP/s`),
+    svg("text", { x: x.at(profile.roofs.flops / profile.roofs.cache), y: y.at(peak) - 6 }, `${figure(peak)} GFLOP/s`),
   ];
 }
 
@@ -71,7 +71,7 @@ function roofline(width) {
   const speed = (step) => giga(step.flops, step.mean);
   const { roofs } = profile;
   const ridges = roofs ? [roofs.flops / roofs.cache / 4, (roofs.flops / roofs.memory) * 2] : [];
-  const x = logScale([...steps.map(intensity), ...ridges], 58, width - 12);
+  const x = logScale([...steps.map(intensity), ...ridges], 58, width - 18);
   const y = logScale([...steps.map(speed), ...(roofs ? [roofs.flops / 1e9] : [])], PLOT_HEIGHT - 40, 8);
   const scale = 14 / Math.sqrt(steps[0].share);
   const marks = steps.map((step) => {
@@ -93,9 +93,9 @@ function memoryPlan(width) {
     const mark = block(left, right, y.at(buffer.offset + buffer.bytes), y.at(buffer.offset), markOf(writer));
     return linked(mark, writer, () => [`${bytes(buffer.bytes)}, until step ${reader.number}`, ...describe(writer)]);
   });
-  const band = block(x.from, x.to, y.to, y.at(arena), { class: "tile" });
-  band.append(svg("title", {}, `The tile: ${bytes(tile)} for each thread`));
-  return svg("svg", { height: PLOT_HEIGHT }, axes(x, y, "time in one call", "offset"), tile ? [band] : [], marks);
+  const band = [block(x.from, x.to, y.to, y.at(arena), { class: "tile" })];
+  if (y.at(arena) - y.to > 18) band.push(svg("text", { x: x.from + 6, y: y.to + 14 }, `tile, ${bytes(tile)}`));
+  return svg("svg", { height: PLOT_HEIGHT }, axes(x, y, "time in one call", "offset"), tile ? band : [], marks);
 }
 
 function drawPlots() {

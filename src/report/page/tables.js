@@ -28,9 +28,10 @@ function shareColumn(entries, colour) {
   return { title: "share", value: (entry) => entry.share, show };
 }
 
+const rate = orDash((value) => (value < 0.01 ? "<0.01" : figure(value)));
 const rateColumns = (time) => [
-  { title: "GFLOP/s", value: (entry) => giga(entry.flops, time(entry)), show: orDash(figure) },
-  { title: "GB/s", value: (entry) => giga(entry.bytes, time(entry)), show: orDash(figure) },
+  { title: "GFLOP/s", value: (entry) => giga(entry.flops, time(entry)), show: rate },
+  { title: "GB/s", value: (entry) => giga(entry.bytes, time(entry)), show: rate },
 ];
 
 function drawTables() {
