@@ -42,7 +42,7 @@ test-gpu: build $(LAVAPIPE)/complete
 	LD_LIBRARY_PATH=$(LAVAPIPE)/lib VK_DRIVER_FILES=$(LAVAPIPE)/share/vulkan/icd.d \
 	VK_LAYER_PATH=$(LAVAPIPE)/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	KAON_CACHE_DIR=$(LAVAPIPE)/kernels MESA_SHADER_CACHE_DIR=$(LAVAPIPE)/shaders KAON_TEST_DEVICE=vulkan \
-	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon $(BIN)/pytest tests/python/test_gpu_*.py
+	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon $(BIN)/pytest tests/python/test_gpu_*.py tests/python/test_drop_in.py
 else
 test-gpu:
 	@echo "The GPU tests are skipped: they need micromamba, mamba or conda to install lavapipe."

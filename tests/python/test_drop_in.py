@@ -78,7 +78,7 @@ def test_gpu_memory_behaves_as_the_hosts_does_on_onnxruntime(device, drop_in, mo
     if probe.returncode == NO_DEVICE:
         pytest.skip(probe.stderr)
     client = built("tests/ort_client")
-    ours = run_with(drop_in, client, "gpu", cwd=models, KAON_TEST_DEVICE=device)
+    ours = run_with(drop_in, client, "gpu", cwd=models, CLIENT_DEVICE=device)
     assert_same_transcript(ours, run_with("", client, "gpu", cwd=models))
 
 

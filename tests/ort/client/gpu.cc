@@ -1,4 +1,4 @@
-// Steps of a model, with the state handed on in the session's own memory. KAON_TEST_DEVICE names a
+// Steps of a model, with the state handed on in the session's own memory. CLIENT_DEVICE names a
 // device of Kaon's; without it the session, and so that memory, is the CPU's.
 #include <cstdlib>
 
@@ -64,7 +64,7 @@ void steps(Ort::Session& session, const Ort::MemoryInfo& memory, Ort::Allocator&
 }  // namespace
 
 void gpu() {
-  const char* device = std::getenv("KAON_TEST_DEVICE");
+  const char* device = std::getenv("CLIENT_DEVICE");
   const Ort::MemoryInfo memory(device != nullptr ? "Cuda" : "Cpu", OrtDeviceAllocator, 0, OrtMemTypeDefault);
   Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "client");
   Ort::SessionOptions options = one_thread();
