@@ -20,12 +20,16 @@ CONTEXT, SESSION, DROP_IN, PEER = "Kaon, Context", "Kaon, Session", "drop-in", "
 RATIOS = {"ratio": (PEER, CONTEXT), "drop-in's ratio": (PEER, DROP_IN), "drop-in's share": (CONTEXT, DROP_IN)}
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = make_parser("python -m bench.cpp", __doc__)
+def add_library_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--build", type=Path, default=Path("build/native"), help="the build tree (default build/native)")
     add("--onnxruntime", type=Path, metavar="LIBRARY", help="the default is that of the Python package")
-    add(
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = make_parser("python -m bench.cpp", __doc__)
+    add_library_options(parser)
+    parser.add_argument(
         "--memory",
         type=int,
         metavar="THREADS",

@@ -9,6 +9,7 @@
 #include "commands/check.h"
 #include "commands/config.h"
 #include "commands/devices.h"
+#include "commands/generate.h"
 #include "commands/inspect.h"
 #include "commands/profile.h"
 #include "commands/run.h"
@@ -229,11 +230,30 @@ void add_trace(CLI::App& parent, Action& action) {
   kaon trace cases/tagger --against no-rewrite)");
 }
 
+void add_generate(CLI::App& parent, Action& action) {
+  const auto [app, options] = add_command(
+      parent, "generate", "Write a model as C++ that needs only the kernel library", generate, action);
+  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
+  app.add_option("-o,--output", options.folder, "The folder to write to")->option_text("DIR")->required();
+  app.add_option("--name", options.code.name,
+                 "Of the namespace, the files and the CMake target [the model's]")
+      ->option_text("NAME");
+  app.add_option("--weights", options.weights,
+                 "Compile them in, or read NAME.safetensors [embedded up to 8 MB]")
+      ->option_text("embedded|file")
+      ->check(CLI::IsMember({"embedded", "file"}));
+  app.add_flag("--profile", options.code.profile, "Time each step, and give the session profile()");
+  app.footer(R"(EXAMPLES:
+  kaon generate tagger.onnx -o generated
+  c++ -std=c++20 -Igenerated main.cc generated/tagger.cc $(kaon config --kernels))");
+}
+
 void add_config(CLI::App& parent, Action& action) {
   const auto [app, options] =
       add_command(parent, "config", "Print how to build and run against this installation", config, action);
   app.add_flag("--cflags", options.cflags, "The compiler's flags");
   app.add_flag("--libs", options.libs, "The linker's flags");
+  app.add_flag("--kernels", options.kernels, "Both, for generated code");
   app.add_flag("--prefix", options.prefix, "The folder for CMAKE_PREFIX_PATH");
   app.add_flag("--ort-dir", options.ort_dir, "The folder of the libonnxruntime.so.1 that runs on Kaon");
   app.footer(R"(EXAMPLES:
@@ -254,6 +274,7 @@ ExitCode parse_and_run(int argc, char** argv, Console& console) {
   add_inspect(app, action);
   add_trace(app, action);
   add_command(app, "devices", "List the devices that models can run on", devices, action);
+  add_generate(app, action);
   add_config(app, action);
   app.footer(R"(EXAMPLES:
   kaon run model.onnx event.npz -o scores.npz

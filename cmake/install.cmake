@@ -6,9 +6,12 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kaon)
 install(TARGETS kaon EXPORT kaon INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/kaon TYPE INCLUDE)
-install(EXPORT kaon NAMESPACE kaon:: FILE kaonConfig.cmake DESTINATION ${package_folder})
+install(EXPORT kaon NAMESPACE kaon:: FILE kaonTargets.cmake DESTINATION ${package_folder})
+configure_package_config_file(cmake/kaonConfig.cmake.in kaonConfig.cmake INSTALL_DESTINATION ${package_folder}
+                              PATH_VARS CMAKE_INSTALL_BINDIR)
 write_basic_package_version_file(kaonConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/kaonConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/kaonConfig.cmake ${PROJECT_BINARY_DIR}/kaonConfigVersion.cmake
+              cmake/kaon_add_model.cmake DESTINATION ${package_folder})
 
 # Relative paths let the installed tree move.
 file(RELATIVE_PATH pkgconfig_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})

@@ -1,6 +1,6 @@
 # kaon_core holds the whole engine, so that tests can reach inside; kaon is what users link.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cc graph/*.cc onnx/*.cc onnx/lower/*.cc rewrite/*.cc plan/*.cc
-     kernels/*.cc kernels/math/*.cc host/*.cc cpu/*.cc gpu/*.cc gpu/*/*.cc session/*.cc)
+     kernels/*.cc kernels/math/*.cc host/*.cc cpu/*.cc standalone/*.cc codegen/*.cc gpu/*.cc gpu/*/*.cc session/*.cc)
 file(GLOB simd_sources CONFIGURE_DEPENDS kernels/simd/*.cc)
 
 add_library(kaon_internal INTERFACE)
@@ -68,3 +68,5 @@ add_library(kaon_embedded INTERFACE)
 add_library(kaon::embedded ALIAS kaon_embedded)
 target_include_directories(kaon_embedded INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(kaon_embedded INTERFACE $<LINK_ONLY:kaon_core>)
+
+include(${PROJECT_SOURCE_DIR}/cmake/kernel_library.cmake)

@@ -1,5 +1,7 @@
 #include "engines.h"
 
+#include <dlfcn.h>
+
 #include "data/test_case.h"
 #include "kaon/context.h"
 
@@ -39,11 +41,21 @@ class KaonClient final : public Client {
   std::vector<std::vector<Input>> events_;
 };
 
+Engine open_generated(const std::string& library) {
+  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = handle != nullptr ? dlsym(handle, "make_client") : nullptr;
+  if (entry == nullptr) throw std::runtime_error(dlerror());  // NOLINT(concurrency-mt-unsafe)
+  return [make = reinterpret_cast<Client* (*)(const Case&)>(entry)](const Case& test) {
+    return std::unique_ptr<Client>(make(test));
+  };
+}
+
 }  // namespace
 
 Engine open_engine(const std::string& name) {
   if (name == "context") return [](const Case& test) { return std::make_unique<KaonClient<Context>>(test); };
   if (name == "session") return [](const Case& test) { return std::make_unique<KaonClient<Session>>(test); };
+  if (name.starts_with("generated:")) return open_generated(name.substr(name.find(':') + 1));
   return open_onnxruntime(name);
 }
 

@@ -30,7 +30,8 @@ class Client {
 // The case outlives the client.
 using Engine = std::function<std::unique_ptr<Client>(const Case&)>;
 
-// "context" or "session" for Kaon's own API, else the path of a libonnxruntime.
+// "context" or "session" for Kaon's own API, "generated:" and the path of a library that python -m
+// bench.generated has built, else the path of a libonnxruntime.
 Engine open_engine(const std::string& name);
 Engine open_onnxruntime(const std::string& library);
 

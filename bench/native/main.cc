@@ -43,7 +43,7 @@ double relative_error(const Events& actual, const Events& expected) {
   for (std::size_t event = 0; event < actual.size(); ++event) {
     if (actual[event].size() != expected[event].size()) return kInfinity;
     for (std::size_t i = 0; i < actual[event].size(); ++i) {
-      const cli::Difference difference = cli::compare(actual[event][i], expected[event][i]);
+      const Difference difference = compare(actual[event][i], expected[event][i]);
       worst = std::max(worst, difference.fault.empty() ? difference.error : kInfinity);
     }
   }

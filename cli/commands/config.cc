@@ -25,9 +25,15 @@ ExitCode config(const ConfigOptions& options, Console& console) {
   if (options.libs) {
     words.push_back(fmt::format("-L{0} -Wl,-rpath,{0} -lkaon", folder_with(KAON_TO_LIB, "libkaon.so")));
   }
+  if (options.kernels) {
+    words.push_back(fmt::format("-I{0} -I{0}/kaon/internal -L{1} -lkaon_kernels",
+                                folder_with(KAON_TO_INCLUDE, "kaon/internal"),
+                                folder_with(KAON_TO_LIB, "libkaon_kernels.a")));
+  }
   if (options.prefix) words.push_back(folder_with(KAON_TO_PREFIX, "."));
   if (options.ort_dir) words.push_back(folder_with(KAON_TO_ORT, "libonnxruntime.so.1"));
-  if (words.empty()) fail(ErrorCode::InvalidArgument, "give --cflags, --libs, --prefix or --ort-dir");
+  if (words.empty())
+    fail(ErrorCode::InvalidArgument, "give --cflags, --libs, --kernels, --prefix or --ort-dir");
   console.print(fmt::format("{}", fmt::join(words, " ")));
   return ExitCode::Success;
 }

@@ -9,6 +9,7 @@ namespace kaon::cli {
 struct ConfigOptions {
   bool cflags = false;
   bool libs = false;
+  bool kernels = false;
   bool prefix = false;
   bool ort_dir = false;
 };

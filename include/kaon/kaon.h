@@ -14,6 +14,7 @@
 #include "kaon/custom_operator.h"
 #include "kaon/device.h"
 #include "kaon/error.h"
+#include "kaon/generate.h"
 #include "kaon/lane.h"
 #include "kaon/profile.h"
 #include "kaon/session.h"

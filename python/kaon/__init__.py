@@ -5,6 +5,7 @@
 """
 
 from kaon._error import Error
+from kaon._generate import generate
 from kaon._gpu import Device, Lane, Placement, list_devices
 from kaon._inspect import Inspection, draw_graph, inspect
 from kaon._kaon import ErrorCode, __version__, graph_stages
@@ -49,6 +50,7 @@ __all__ = [
     "disable_telemetry_events",
     "draw_graph",
     "from_torch",
+    "generate",
     "get_all_providers",
     "get_available_providers",
     "get_device",

@@ -71,6 +71,14 @@ class Lane:
 
 def _devices() -> list[tuple[str, str, bool, bool, int]]: ...
 def _placement(session: Session, /) -> tuple[Any, ...]: ...
+def generate(
+    model: bytes | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    name: str,
+    embed_weights: bool | None,
+    profile: bool,
+    external_data_folder: str | os.PathLike[str],
+) -> list[str]: ...
 def inspect(
     model: _Model, axes: dict[str, int], shapes: dict[str, Sequence[int]], options: Options, /
 ) -> tuple[str, str]: ...

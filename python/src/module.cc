@@ -10,6 +10,7 @@
 
 #include "arrays.h"
 #include "diagnostics.h"
+#include "generate.h"
 #include "gpu.h"
 #include "kaon/kaon.h"
 #include "options.h"
@@ -105,6 +106,7 @@ void define_module(nb::module_& module) {
   define_session(module);
   define_gpu(module);
   define_diagnostics(module);
+  define_generate(module);
 }
 
 }  // namespace

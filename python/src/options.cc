@@ -11,17 +11,6 @@
 namespace kaon::python {
 namespace {
 
-// The library may log from any thread.
-void log_to_python(LogLevel level, std::string_view message) {
-  const char* method = level == LogLevel::Warning ? "warning" : level == LogLevel::Info ? "info" : "debug";
-  const nb::gil_scoped_acquire locked;
-  try {
-    nb::module_::import_("logging").attr("getLogger")("kaon").attr(method)(text(message));
-  } catch (nb::python_error& error) {
-    error.discard_as_unraisable("kaon's logger");
-  }
-}
-
 void construct(SessionOptions* self, std::string device, std::optional<int> threads, std::string precision,
                const std::optional<std::string>& isa, bool rewrite,
                const std::optional<std::filesystem::path>& external_data_folder, bool cpu_fallback,
@@ -40,6 +29,16 @@ void construct(SessionOptions* self, std::string device, std::optional<int> thre
 }
 
 }  // namespace
+
+void log_to_python(LogLevel level, std::string_view message) {
+  const char* method = level == LogLevel::Warning ? "warning" : level == LogLevel::Info ? "info" : "debug";
+  const nb::gil_scoped_acquire locked;
+  try {
+    nb::module_::import_("logging").attr("getLogger")("kaon").attr(method)(text(message));
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable("kaon's logger");
+  }
+}
 
 ModelSource source_of(nb::handle model) {
   if (!nb::isinstance<nb::bytes>(model)) return nb::cast<std::filesystem::path>(model);

@@ -10,6 +10,8 @@ namespace kaon::python {
 
 namespace nb = nanobind;
 
+// Any thread may call it, with or without the GIL.
+void log_to_python(LogLevel level, std::string_view message);
 // Of bytes, which it views, or of a path.
 ModelSource source_of(nb::handle model);
 // Defines the class Options, which holds a SessionOptions.

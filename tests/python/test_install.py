@@ -192,3 +192,66 @@ def test_kaon_config_names_what_is_not_installed(tmp_path):
         )
         assert (done.returncode != 0, done.stdout) == (True, "")
         assert message in done.stderr
+
+
+USE_GENERATED = """
+#include <iostream>
+#include <vector>
+#include "particle_flow.h"
+
+int main() {
+  particle_flow::Workspace workspace;
+  const std::vector<float> elements(3 * 17, 0.5F);
+  const particle_flow::Session session{WEIGHTS};
+  for (float score : session.infer(workspace, elements, 3).classes) std::cout << score << ' ';
+}
+"""
+GENERATED_PROJECTS = {
+    "kaon_add_model": """
+        find_package(kaon REQUIRED)
+        kaon_add_model(particle_flow particle_flow.onnx WEIGHTS file)
+        add_compile_definitions(WEIGHTS="${particle_flow_WEIGHTS}")""",
+    "add_subdirectory": """
+        add_subdirectory(generated)
+        add_compile_definitions(WEIGHTS=)""",
+}
+
+
+@pytest.mark.parametrize("way", GENERATED_PROJECTS)
+def test_a_project_builds_with_generated_code(from_cmake, particle_flow, tmp_path, way):
+    source = tmp_path / "a project"
+    run(from_cmake / "bin/kaon", "generate", particle_flow, "-o", source / "generated")
+    shutil.copy(particle_flow, source)
+    (source / "main.cc").write_text(USE_GENERATED)
+    (source / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(user CXX){GENERATED_PROJECTS[way]}
+        add_executable(user main.cc)
+        target_link_libraries(user particle_flow)""")
+    run("cmake", "-S", source, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={from_cmake}")
+    run("cmake", "--build", tmp_path / "build")
+    check_first_inference(particle_flow, tmp_path / "build/user")
+    assert foreign_libraries(tmp_path / "build/user") == []
+
+
+def test_generated_code_builds_with_kaon_config(prefix, particle_flow, tmp_path):
+    run(prefix / "bin/kaon", "generate", particle_flow, "-o", tmp_path)
+    (tmp_path / "main.cc").write_text(USE_GENERATED)
+    flags = config(prefix, "--kernels")
+    run("c++", "-std=c++20", "-DWEIGHTS=", "main.cc", "particle_flow.cc", *flags, "-o", "user", cwd=tmp_path)
+    check_first_inference(particle_flow, tmp_path / "user")
+
+
+@pytest.mark.skipif(not shutil.which("root-config"), reason="ROOT's root-config is not on the PATH")
+def test_generated_code_runs_in_rdataframe(from_cmake, particle_flow, tmp_path):
+    prefixes = f"-DCMAKE_PREFIX_PATH={from_cmake};{run('root-config', '--prefix').strip()}"
+    run("cmake", "-S", EXAMPLES / "rdataframe", "-B", tmp_path, prefixes, f"-DMODEL={particle_flow}")
+    run("cmake", "--build", tmp_path)
+    session = kaon.InferenceSession(particle_flow)
+    expected = np.zeros(6, int)
+    for entry in range(2000):
+        elements = ((entry + np.arange(entry % 50 * 17) ** 2) % 31 / 4 - 4).reshape(-1, 17)
+        expected += np.bincount(
+            session.run(["classes"], {"elements": elements})[0].argmax(axis=1), minlength=6
+        )
+    assert list(map(int, run(tmp_path / "count_particles").split())) == list(expected)

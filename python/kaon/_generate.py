@@ -1,0 +1,24 @@
+"""C++ from a model."""
+
+import os
+from pathlib import Path
+
+from kaon import _kaon
+from kaon._session import _Model, _path_or_bytes
+
+
+def generate(
+    model: _Model,
+    folder: str | os.PathLike[str],
+    *,
+    name: str = "",
+    embed_weights: bool | None = None,
+    profile: bool = False,
+    external_data_folder: str | os.PathLike[str] = "",
+) -> list[Path]:
+    """Writes a header, a source, the weights and a CMakeLists.txt, and returns their paths.
+
+    The name defaults to the model file's. Weights of up to 8 MB are embedded, unless told otherwise.
+    """
+    names = _kaon.generate(_path_or_bytes(model), folder, name, embed_weights, profile, external_data_folder)
+    return [Path(folder, file) for file in names]

@@ -1,0 +1,198 @@
+#include "codegen/attributes.h"
+
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "base/fail.h"
+#include "base/forest.h"
+#include "codegen/reflection.h"
+#include "codegen/text.h"
+#include "host/operations.h"
+
+namespace kaon::codegen {
+namespace {
+
+using Entry = graph::Expression::Entry;
+
+template <class Number>
+std::string shortest(Number value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
+}
+
+std::string hexadecimal(std::uint64_t bits) { return text("0x", std::hex, bits); }
+
+std::string value_of(const Entry& literal) {
+  return visit_type(literal.type, [&]<class T>(T value) {
+    std::memcpy(static_cast<void*>(&value), &literal.bits, sizeof value);
+    if constexpr (std::is_arithmetic_v<T>) {
+      return shortest(+value);
+    } else {
+      return shortest(static_cast<float>(value));
+    }
+  });
+}
+
+std::string print_terms(const graph::Expression& expression) {
+  std::string lines;
+  for (const Entry& entry : expression.entries()) {
+    const std::string type = spell_type(entry.type);
+    const bool is_last = &entry == &expression.entries().back();
+    lines += is_last ? "  " : text("  const auto t", &entry - expression.entries().data(), " = ");
+    if (entry.kind == Entry::Kind::Operand) {
+      lines += text("f.operand(", entry.arguments[0], ", ", type, ");\n");
+    } else if (entry.kind == Entry::Kind::Literal) {
+      lines += text("f.literal(", hexadecimal(entry.bits), ", ", type, ");  // ", value_of(entry), "\n");
+    } else {
+      const auto arguments = std::span(entry.arguments).first(arity(entry.op));
+      lines += text("f.apply(", enumerator_name(entry.op), ", ",
+                    braced(arguments, [](int term) { return text("t", term); }), ", ", type, ");\n");
+    }
+  }
+  return lines;
+}
+
+// With zeros for padding, so that equal values give equal files.
+template <class T>
+void copy_fields(const T& item, std::byte* target) {
+  if constexpr (std::is_arithmetic_v<T> || std::has_unique_object_representations_v<T>) {
+    std::memcpy(target, &item, sizeof item);
+  } else {
+    const auto offset_of = [&](const auto& field) {
+      return reinterpret_cast<const std::byte*>(&field) - reinterpret_cast<const std::byte*>(&item);
+    };
+    std::apply([&](const auto&... field) { (copy_fields(field, target + offset_of(field)), ...); },
+               fields_of(item));
+  }
+}
+
+class Speller {
+ public:
+  explicit Speller(Shared& shared) : shared_(shared) {}
+
+  template <class T>
+  std::string named(const T& value) {
+    return std::string(type_name<T>()) + spell(value);
+  }
+
+ private:
+  template <class T>
+  std::string spell(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return std::string(enumerator_name(value));
+    } else if constexpr (std::is_integral_v<T>) {
+      return spell_integer(value);
+    } else {
+      return std::apply(
+          [this](const auto&... field) {
+            return "{" + join(std::vector<std::string>{this->spell(field)...}) + "}";
+          },
+          fields_of(value));
+    }
+  }
+
+  template <class Range>
+  std::string spell_each(const Range& items) {
+    return braced(items, [this](const auto& item) { return this->spell(item); });
+  }
+
+  template <class T, std::size_t kSize>
+  std::string spell(const std::array<T, kSize>& items) {
+    return "{" + spell_each(items) + "}";
+  }
+
+  // A long list goes to the weights.
+  template <class T>
+  std::string spell(const std::vector<T>& items) {
+    constexpr std::size_t kLongest = 16;
+    if constexpr (std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>) {
+      if (items.size() > kLongest) {
+        std::vector<std::byte> bytes(items.size() * sizeof(T));
+        for (std::size_t i = 0; i < items.size(); ++i) copy_fields(items[i], &bytes[i * sizeof(T)]);
+        const TensorView view(DataType::UInt8, bytes.data(), {std::ssize(items), sizeof(T)});
+        return text("elements(", shared_.weights.add(std::make_shared<const Tensor>(view)), ")");
+      }
+    }
+    return spell_each(items);
+  }
+
+  template <class T>
+  std::string spell(const std::shared_ptr<const T>& shared) {
+    return shared ? "share(" + named(*shared) + ")" : "nullptr";
+  }
+
+  static std::string spell(bool value) { return value ? "true" : "false"; }
+  static std::string spell(DataType type) { return spell_type(type); }
+
+  // Compiler flags can change a literal that is a double, or not a normal number.
+  static std::string spell(double value) {
+    return text("std::bit_cast<double>(std::uint64_t{", hexadecimal(std::bit_cast<std::uint64_t>(value)),
+                "})");
+  }
+  static std::string spell(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    if (bits != 0 && !std::isnormal(value)) return text("std::bit_cast<float>(", hexadecimal(bits), "U)");
+    const std::string digits = shortest(value);
+    return digits + (digits.find_first_of(".e") == std::string::npos ? ".0F" : "F");
+  }
+
+  static std::string spell(const graph::Dim& dim) {
+    return dim.is_constant() ? spell_integer(*dim.constant()) : "varying()";
+  }
+
+  // The plan holds a body's steps.
+  static std::string spell(const std::shared_ptr<const graph::Graph>& /*graph*/) { return "nullptr"; }
+
+  static std::string spell(const Error& error) {
+    return text("(", enumerator_name(error.code()), ", ", quote(error.what()), ")");
+  }
+
+  std::string spell(const graph::TensorPointer& tensor) {
+    return text("tensor(", shared_.weights.add(tensor), ")");
+  }
+
+  std::string spell(const graph::Expression& expression) {
+    if (expression.empty()) return "{}";
+    const auto number = static_cast<int>(shared_.formulas.size());
+    return text("formula_", shared_.formulas.try_emplace(print_terms(expression), number).first->second,
+                "()");
+  }
+
+  std::string spell(const std::shared_ptr<const graph::HostOperation>& operation) {
+    const auto* built_in = dynamic_cast<const host::BuiltIn*>(operation.get());
+    if (built_in == nullptr)
+      unsupported("code cannot be generated for the operator '", operation->name(), "'");
+    return std::visit([this](const auto& op) { return "host::built_in(" + this->named(op) + ")"; },
+                      built_in->operation());
+  }
+
+  Shared& shared_;
+};
+
+}  // namespace
+
+std::string spell_integer(std::int64_t value) {
+  return value == INT64_MIN ? "INT64_MIN" : std::to_string(value);
+}
+
+std::string spell_type(DataType type) {
+  const std::string_view name = enumerator_name(type);
+  return std::string(name.substr(name.rfind(':') + 1));
+}
+
+std::string spell_operation(const graph::Op& op, Shared& shared) {
+  return std::visit([&](const auto& kind) { return Speller(shared).named(kind); }, op);
+}
+
+std::string print_formulas(const Shared& shared) {
+  std::vector<std::string> functions(shared.formulas.size());
+  for (const auto& [terms, number] : shared.formulas) {
+    functions[number] = text("graph::Expression formula_", number, "() {\n  Formula f;\n", terms,
+                             "  return f.take();\n}\n\n");
+  }
+  return join(functions, "");
+}
+
+}  // namespace kaon::codegen
