@@ -2,6 +2,7 @@
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
+#include <cstdint>
 
 #include <vector>
 
@@ -11,7 +12,8 @@ namespace kaon::gpu::vulkan {
   X(EnumeratePhysicalDevices)                                                                               \
   X(EnumerateDeviceExtensionProperties)                                                                     \
   X(GetPhysicalDeviceProperties)                                                                            \
-  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties)        \
+  X(GetPhysicalDeviceProperties2)                                                                           \
+  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties)                                        \
       X(GetPhysicalDeviceQueueFamilyProperties) X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR)          \
           X(CreateDevice) X(GetDeviceQueue) X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) \
               X(AllocateMemory) X(FreeMemory) X(BindBufferMemory) X(MapMemory) X(GetBufferDeviceAddress)    \
