@@ -5,7 +5,10 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from kaon._gpu import list_devices
+
 CPU_PROVIDER = "CPUExecutionProvider"
+CUDA_PROVIDER = "CUDAExecutionProvider"
 
 logger = logging.getLogger("kaon")
 
@@ -76,14 +79,16 @@ class RunOptions:
 
 
 def get_available_providers() -> list[str]:
-    return [CPU_PROVIDER]
+    has_cuda = any(gpu.id.startswith("cuda") for gpu in list_devices())
+    return [CUDA_PROVIDER, CPU_PROVIDER] if has_cuda else [CPU_PROVIDER]
 
 
-get_all_providers = get_available_providers
+def get_all_providers() -> list[str]:
+    return [CUDA_PROVIDER, CPU_PROVIDER]
 
 
 def get_device() -> str:
-    return "CPU"
+    return "GPU" if CUDA_PROVIDER in get_available_providers() else "CPU"
 
 
 def set_default_logger_severity(severity: int) -> None:
@@ -95,12 +100,17 @@ def disable_telemetry_events() -> None:
     """Kaon has no telemetry, so there is nothing to turn off."""
 
 
-def warn_of_unmet_providers(providers: Any) -> None:
-    """Takes onnxruntime's forms: names, or pairs of a name and its options."""
-    for provider in [providers] if isinstance(providers, str) else providers or []:
-        name = provider if isinstance(provider, str) else provider[0]
-        if name not in get_available_providers():
-            logger.warning("%s is not available; the model runs on the CPU", name)
+def device_for(providers: Any, provider_options: Any) -> str:
+    """That of the first available provider. Takes onnxruntime's forms: names, or pairs with their options."""
+    for index, provider in enumerate([providers] if isinstance(providers, str) else providers or []):
+        listed = provider_options[index] if index < len(provider_options or []) else {}
+        name, options = (provider, listed) if isinstance(provider, str) else provider
+        if name == CPU_PROVIDER:
+            break
+        if name in get_available_providers():
+            return f"cuda:{options.get('device_id', 0)}"
+        logger.warning("%s is not available, and is passed over", name)
+    return "cpu"
 
 
 def warn_of_unwritten_files(options: SessionOptions) -> None:

@@ -12,8 +12,10 @@ from kaon._gpu import Placement, placement_of
 from kaon._kaon import ErrorCode
 from kaon._options import (
     CPU_PROVIDER,
+    CUDA_PROVIDER,
     SessionOptions,
-    warn_of_unmet_providers,
+    device_for,
+    logger,
     warn_of_unwritten_files,
 )
 from kaon._profile import Profile
@@ -62,8 +64,9 @@ class InferenceSession(_kaon.Session):
         path_or_bytes: An ONNX file's path, its content, or an `onnx.ModelProto`.
         sess_options: Kaon's or onnxruntime's `SessionOptions`.
         providers: As in onnxruntime. One that is not available is logged and passed over.
-        provider_options: As in onnxruntime. The CPU provider has none.
+        provider_options: As in onnxruntime. Only CUDA's `device_id` has an effect.
         device: "cpu", "cuda", "vulkan", a GPU by number as in "cuda:1", or "auto" for a GPU if there is one.
+            Without it, `providers` decides.
         threads: The most threads that one call may use. Without it, `sess_options.intra_op_num_threads`
             if that is set, else one.
         precision: "bf16" rounds the operands of matrix products, on a CPU that is then faster.
@@ -83,7 +86,7 @@ class InferenceSession(_kaon.Session):
         providers: _Providers = None,
         provider_options: _ProviderOptions = None,
         *,
-        device: str = "cpu",
+        device: str | None = None,
         threads: int | None = None,
         precision: str = "fp32",
         isa: str | None = None,
@@ -97,12 +100,11 @@ class InferenceSession(_kaon.Session):
         if not hasattr(options, "intra_op_num_threads"):
             raise Error(f"sess_options must be a SessionOptions, not {type(options).__name__}")
         warn_of_unwritten_files(options)
-        warn_of_unmet_providers(providers)
 
         model = _path_or_bytes(path_or_bytes)
         self._options = options
         self._settings: dict[str, Any] = {
-            "device": device,
+            "device": device_for(providers, provider_options) if device is None else device,
             "threads": max(options.intra_op_num_threads, 1) if threads is None else threads,
             "precision": precision,
             "isa": isa or "",
@@ -173,13 +175,17 @@ class InferenceSession(_kaon.Session):
         return self._options
 
     def get_providers(self) -> list[str]:
-        return [CPU_PROVIDER]
+        return (
+            [CUDA_PROVIDER, CPU_PROVIDER] if self.placement.device.id.startswith("cuda") else [CPU_PROVIDER]
+        )
 
     def get_provider_options(self) -> dict[str, dict[str, str]]:
         return {provider: {} for provider in self.get_providers()}
 
     def set_providers(self, providers: _Providers = None, provider_options: _ProviderOptions = None) -> None:
-        warn_of_unmet_providers(providers)
+        device = self.placement.device.id
+        if device_for(providers, provider_options) != device:
+            logger.warning("a session cannot change its device; the model stays on %s", device)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle carries the model file's content, so it loads on a machine that lacks the file."""

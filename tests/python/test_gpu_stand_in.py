@@ -82,6 +82,8 @@ class DeviceArray:
 
 def check_dlpack():
     case = CASES["half_model"]
+    second = CASES["int8"].load(None, providers=[("CUDAExecutionProvider", {"device_id": 1})])
+    assert (second.placement.device.id, second.get_providers()[0]) == ("cuda:1", "CUDAExecutionProvider")
     lane = kaon.Lane(case.load("cuda:0"), stream=77)
     feed, [expected] = {"x": DeviceArray(case.feeds[0]["x"])}, case.expected()[0]
     needs = lane.needs(feed)
