@@ -93,12 +93,17 @@ class Builder {
 
   void add_launches(plan::Group& group, std::vector<Executable::Action>& actions) {
     std::vector<plan::Step>& steps = group.steps;
-    const bool has_producer = steps.size() > 1 && std::holds_alternative<op::Map>(steps[0].op);
-    plan::Step& step = steps[has_producer ? 1 : 0];
+    const auto is_map = [](const plan::Step& member) { return std::holds_alternative<op::Map>(member.op); };
+    const bool has_producer = steps.size() > 1 && is_map(steps.front());
+    const bool has_consumer = steps.size() > 1 && is_map(steps.back());
+    const std::size_t position = steps.size() - (has_consumer ? 2 : 1);
+    const plan::Step& step = steps[position];
     Routine routine =
-        routine_for({step, has_producer ? &steps.front() : nullptr,
-                     &step == &steps.back() ? nullptr : &steps.back(), made_.plan.program, loader_});
-    for (plan::Weights& stored : step.weights) stored.tensor.reset();
+        routine_for({step, has_producer ? &steps.front() : nullptr, has_consumer ? &steps.back() : nullptr,
+                     made_.plan.program, loader_, std::span(steps).first(has_producer ? 0 : position)});
+    for (plan::Step& member : steps) {
+      for (plan::Weights& stored : member.weights) stored.tensor.reset();
+    }
     if (routine.enqueue) actions.emplace_back(Executable::Launches{std::move(routine), &group, &step});
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "gpu/routines/chain.h"
+#include "gpu/self_check.h"
 #include "gpu/support.h"
 
 namespace kaon::gpu {
@@ -139,6 +141,23 @@ class Fuser {
     cast.is_dropped = true;
   }
 
+  // Whether the rows that one Dense gives another can stay in the matrix units' registers.
+  bool chains(const Task& first, const Task& second) const {
+    const auto is_layer = [this](const Task& task) {
+      if (!is<op::Dense>(task)) return false;
+      const std::vector<std::int64_t>& shape = task.weights[0].shape;
+      return shape[0] > 0 && shape[0] <= kDeepestInChain && shape[1] > 0 && shape[1] <= kWidestInChain &&
+             takes_halves(work_of(task), settings_.halves);
+    };
+    const View& rows = second.operands[0];
+    if (!is_layer(first) || !is_layer(second) || first.operands.size() > 2) return false;
+    if (!is_whole(first.result()) || !is_whole(rows) || rows.shape.back() != first.result().shape.back())
+      return false;
+    const MatrixUnits* units = sound_matrix_units(settings_, false);
+    // Attention's check covers a fragment of sums that becomes a factor.
+    return units != nullptr && units->has_known_layout && sound_matrix_units(settings_, true) != nullptr;
+  }
+
   // The Map's side of the buffer must be whole, so that an offset on the other side numbers the Map's
   // element.
   void fuse(std::size_t buffer) {
@@ -148,6 +167,10 @@ class Fuser {
     if (std::ranges::any_of(reads, [&](Use use) { return use.node != &reader; })) return;
     if (is<op::Map>(*writer.task)) {
       if (!is<op::Reduce>(*reader.task) || writer.previous != nullptr || !is_whole(writer.task->result()))
+        return;
+    } else if (is<op::Dense>(*reader.task)) {
+      if (reads.size() > 1 || reads[0].view != reader.task->operands.data() ||
+          !chains(*writer.task, *reader.task))
         return;
     } else {
       if (!is<op::Map>(*reader.task) || reader.next != nullptr ||

@@ -5,6 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "gpu/loader.h"
@@ -72,6 +73,8 @@ struct RoutineContext {
   const plan::Step* consumer;
   const plan::ShapeProgram& program;
   Loader& loader;
+  // The chain of Dense steps that leads to this one, if it is fused to any.
+  std::span<const plan::Step> earlier_layers;
 
   const plan::Operand& operand(std::size_t index) const { return step.operands[index]; }
   const plan::Operand& result() const { return step.operands.back(); }

@@ -72,14 +72,9 @@ bool agree(bool attends, const Settings& settings) {
 
 }  // namespace
 
-const MatrixUnits* matrix_units_for(const RoutineContext& context) {
-  const Settings& settings = context.loader.settings;
-  const std::optional<MatrixUnits>& units = context.traits().matrix_units;
-  if (!units || settings.units == Settings::Units::Never ||
-      !takes_halves(work_of(context.step), settings.halves)) {
-    return nullptr;
-  }
-  const bool attends = std::holds_alternative<graph::op::Attention>(context.step.op);
+const MatrixUnits* sound_matrix_units(const Settings& settings, bool attends) {
+  const std::optional<MatrixUnits>& units = settings.device->traits.matrix_units;
+  if (!units || settings.units == Settings::Units::Never) return nullptr;
   const std::string kind = attends ? "attention" : "products";
   const auto check = [&] {
     const bool agreed = agree(attends, settings);
@@ -91,8 +86,16 @@ const MatrixUnits* matrix_units_for(const RoutineContext& context) {
   };
   if (settings.units == Settings::Units::IfTheyAgree && !settings.device->remember(kind, check))
     return nullptr;
-  ++context.loader.placement.on_matrix_units;
   return &*units;
+}
+
+const MatrixUnits* matrix_units_for(const RoutineContext& context) {
+  const Settings& settings = context.loader.settings;
+  if (!takes_halves(work_of(context.step), settings.halves)) return nullptr;
+  const MatrixUnits* units =
+      sound_matrix_units(settings, std::holds_alternative<graph::op::Attention>(context.step.op));
+  if (units != nullptr) ++context.loader.placement.on_matrix_units;
+  return units;
 }
 
 }  // namespace kaon::gpu

@@ -4,8 +4,11 @@
 
 namespace kaon::gpu {
 
-// The matrix units, if this step of a product or of attention is to use them. The first such step on a device
-// has their kernel compared with the portable one, and if they differ no step of its kind gets them.
+// The matrix units, if they may be used for attention, or for products. The first question about a device has
+// their kernel compared with the portable one, and if the two differ no kernel of that kind gets them.
+const MatrixUnits* sound_matrix_units(const Settings& settings, bool attends);
+
+// Those, if this step is to use them. It is then counted.
 const MatrixUnits* matrix_units_for(const RoutineContext& context);
 
 }  // namespace kaon::gpu

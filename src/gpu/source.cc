@@ -123,7 +123,16 @@ void Source::read(const std::string& name, std::size_t operand) {
 }
 
 void Source::fetch_chunks(const std::string& name, std::size_t operand) {
-  const DataType type = context_.operand(operand).type;
+  add_fetch(name, context_.operand(operand).type);
+}
+
+void Source::read_chunks(const std::string& name, const plan::Step& step, std::size_t operand) {
+  describe(name, step, step.operands[operand]);
+  add_load(name, step.operands[operand]);
+  add_fetch(name, step.operands[operand].type);
+}
+
+void Source::add_fetch(const std::string& name, DataType type) {
   include("chunk.kernel");
   code_ += text("INLINE Fetched ", name, "_fetch(int offset, int stride, int count) { return fetch_", type,
                 "(advance(", upper(name), "_ADDRESS, offset, ", size_of(type), "), stride, count); }\n",

@@ -42,6 +42,8 @@ class Source {
   void read(const std::string& name, std::size_t operand);
   // Then x_fetch(offset, stride, count) and x_chunk(fetched), as in chunk.kernel.
   void fetch_chunks(const std::string& name, std::size_t operand);
+  // Both, for an operand of another step of the group.
+  void read_chunks(const std::string& name, const plan::Step& step, std::size_t operand);
   // The same macros and y_row for the result. y_store(offset, value) is y_put(offset, y_value(offset,
   // value)): first the consumer's formula, which gives a Y_FINAL, and then a store at y_place(offset) from
   // Y_ADDRESS.
@@ -62,6 +64,7 @@ class Source {
   std::string size(Register reg);
   void describe(const std::string& name, const plan::Step& step, const plan::Operand& operand);
   void add_load(const std::string& name, const plan::Operand& operand);
+  void add_fetch(const std::string& name, DataType type);
   std::string place_of(const plan::Operand& operand);
 
   const RoutineContext& context_;

@@ -191,6 +191,13 @@ CASES = {
         tolerance=3e-3,
         on_matrix_units=2,
     ),
+    "half_chain": GpuCase(
+        "p = Gemm(x, w, b) r = Relu(p) q = MatMul(r, second) s = Relu(q) t = MatMul(s, third) u = Add(t, x) "
+        "y = Tanh(u)",
+        one(x=floats(141, 75)),
+        {"w": scaled(75, 128) / 2, "b": floats(128), "second": scaled(128, 41) / 2, "third": scaled(41, 75)},
+        **HALF | {"on_matrix_units": 3},
+    ),
     "half_convolution": GpuCase(
         "y = Conv<pads=[1, 1]>(x, w)", one(x=floats(2, 11, 9)), {"w": scaled(20, 11, 3)}, **HALF
     ),
@@ -213,7 +220,8 @@ CASES = {
         {"yes": True, "two": np.int64(2)},
     ),
     "fallback": GpuCase(
-        "d = Cast<to=11>(x) e = Exp(d) c = Concat<axis=1>(d, e) y0 = Softsign(c) r = MatMul(w, x) y1 = Det(r)",
+        "d = Cast<to=11>(x) e = Exp(d) c = Concat<axis=1>(d, e) y0 = Softsign(c) "
+        "r = MatMul(w, x) y1 = Det(r)",
         sized("x", (2, 4, 3), (1, 4, 3)),
         {"w": floats(3, 4)},
         on_cpu=("Eliminate", "Map"),

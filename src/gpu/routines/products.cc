@@ -1,4 +1,5 @@
 // Matrix products and convolutions, which are all one kernel with different ways to fetch its sides.
+#include "gpu/routines/chain.h"
 #include "gpu/routines/elements.h"
 #include "gpu/routines/tiling.h"
 #include "gpu/self_check.h"
@@ -127,7 +128,7 @@ Routine with_addend(const RoutineContext& context, std::int64_t groups, bool rec
 }  // namespace
 
 Routine make_routine(const graph::op::Dense& op, const RoutineContext& context) {
-  return with_addend(context, 1, op.rectify);
+  return context.earlier_layers.empty() ? with_addend(context, 1, op.rectify) : make_chain(context);
 }
 
 Routine make_routine(const graph::op::Conv& op, const RoutineContext& context) {
