@@ -32,12 +32,19 @@ class FloatControl {
   }
 
  private:
-  static constexpr unsigned kFlags = 0x3F, kDefault = 0x1F80, kFlush = 0x8040;
+  static constexpr unsigned kFlags = 0x3F, kInexact = 0x20, kDefault = 0x1F80, kFlush = 0x8040;
 
-  // Raising a flag that was clear is slow, so they are all left raised.
-  static void set(bool flush) { _mm_setcsr(kDefault | kFlags | (flush ? kFlush : 0)); }
+  // Raising a flag that was clear is slow, so a long run leaves them all raised. Changing them back is slow
+  // too, so a short one keeps the host's, among which inexact is nearly always raised.
+  void set(bool flush) {
+    constexpr int kFewWrites = 16;
+    writes_ += writes_ < kFewWrites ? 1 : 0;
+    _mm_setcsr(kDefault | (writes_ < kFewWrites ? (saved_ & kFlags) | kInexact : kFlags) |
+               (flush ? kFlush : 0));
+  }
 
   unsigned saved_;
+  int writes_ = 0;
 #else
   FloatControl() {
     asm volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(control_), "=r"(flags_));

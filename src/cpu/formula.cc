@@ -25,10 +25,6 @@ Matrix<T> from(const Matrix<T>& matrix, std::size_t element_size, std::int64_t r
           matrix.row_stride, matrix.column_stride};
 }
 
-bool suits_loops(const Formula::Operand& operand) {
-  return operand.column_stride == 0 || operand.column_stride == 1;
-}
-
 using Link = kernels::Chain::Link;
 
 // The link that applies `entry` to a running value, which is its argument `side`.
@@ -124,6 +120,10 @@ Formula::Formula(const graph::Expression& expression, kernels::Isa isa)
     instruction.temporary = temporary_of[instruction.entry] = take_temporary();
     release(false);
   }
+  if (instructions_.size() != 1) return;
+  for (const int argument : std::span(instructions_[0].arguments).first(instructions_[0].arity)) {
+    only_sources_.push_back(*std::ranges::find(sources_, argument, &Source::entry));
+  }
 }
 
 void Formula::evaluate(Operands& operands, Matrix<void> result, std::int64_t rows, std::int64_t columns,
@@ -192,12 +192,7 @@ void Formula::evaluate_piece(const Operands& operands, Matrix<void> result, cons
       arguments[i] = values[instruction.arguments[i]];
       flat &= arguments[i].row_stride == (arguments[i].repeated ? 0 : columns);
     }
-    const std::int64_t height = flat ? 1 : rows, width = flat ? rows * columns : columns;
-    if (instruction.chain.length > 0) {
-      chains_.run(instruction.chain, arguments.data(), target, stride, height, width);
-    } else {
-      instruction.loop(arguments.data(), target, stride, height, width);
-    }
+    apply(instruction, arguments.data(), target, stride, flat ? 1 : rows, flat ? rows * columns : columns);
     values[instruction.entry] = {target, stride, false};
     if (last && !direct) copy(move_, result_size_, {target, columns, 1}, result, rows, columns);
   }

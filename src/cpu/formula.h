@@ -24,6 +24,22 @@ class Formula {
   // The result may lie exactly on an operand of its type. `operands` is used up.
   void evaluate(Operands& operands, kernels::Matrix<void> result, std::int64_t rows, std::int64_t columns,
                 std::byte* scratch) const;
+  // The same for one row, if the formula is one instruction and the row suits it; otherwise it returns false.
+  // A small network would spend longer on cutting pieces than on its elements.
+  template <class OperandAt>
+  bool try_row(const OperandAt& operand_at, kernels::Matrix<void> result, std::int64_t columns) const {
+    if (only_sources_.empty() || columns == 0 || (result.column_stride != 1 && columns > 1)) return false;
+    std::array<kernels::LoopOperand, kernels::Chain::kMaxLinks + 1> arguments;  // NOLINT(*-member-init)
+    kernels::LoopOperand* argument = arguments.data();
+    for (const Source& source : only_sources_) {
+      const Operand operand =
+          source.position < 0 ? Operand{&source.literal, 0, 0} : operand_at(source.position);
+      if (!suits_loops(operand) && columns > 1) return false;
+      *argument++ = {operand.data, 0, operand.column_stride == 0};
+    }
+    apply(instructions_[0], arguments.data(), result.data, columns, 1, columns);
+    return true;
+  }
 
  private:
   static constexpr std::int64_t kPiece = 1024;
@@ -53,6 +69,17 @@ class Formula {
     std::int64_t row, column, rows, columns;
   };
 
+  static bool suits_loops(const Operand& operand) {
+    return operand.column_stride == 0 || operand.column_stride == 1;
+  }
+  void apply(const Instruction& instruction, const kernels::LoopOperand* arguments, void* target,
+             std::int64_t stride, std::int64_t rows, std::int64_t columns) const {
+    if (instruction.chain.length > 0) {
+      chains_.run(instruction.chain, arguments, target, stride, rows, columns);
+    } else {
+      instruction.loop(arguments, target, stride, rows, columns);
+    }
+  }
   void select_instructions(const graph::Expression& expression, kernels::Isa isa);
   void evaluate_piece(const Operands& operands, kernels::Matrix<void> result, const Piece& piece,
                       std::byte* scratch) const;
@@ -61,6 +88,7 @@ class Formula {
   const kernels::ChainKernels& chains_;
   std::vector<Source> sources_;
   std::vector<Instruction> instructions_;
+  std::vector<Source> only_sources_;  // the arguments of the instruction, if there is just one
   int operand_count_ = 0;
   std::size_t temporary_count_ = 0;
   std::size_t result_size_;
