@@ -11,3 +11,5 @@ find_package(ROOT REQUIRED COMPONENTS ROOTDataFrame)
 kaon_add_model(particle_flow ${MODEL})
 add_executable(count_particles count_particles.cxx)
 target_link_libraries(count_particles PRIVATE particle_flow ROOT::ROOTDataFrame)
+# conda's ROOT loads the newer libstdc++ that lies beside it, which the system's linker does not see.
+target_link_options(count_particles PRIVATE LINKER:--allow-shlib-undefined)
