@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 BUILD := build/native
 BIN := $(CURDIR)/.venv/bin
 OLD_ONNX := .deps/onnx-1.20.1
-CONDA := $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || true)
 LAVAPIPE := $(CURDIR)/.deps/lavapipe
 DEVICE ?= cuda
 

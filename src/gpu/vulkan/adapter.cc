@@ -53,6 +53,7 @@ std::optional<MatrixUnits> find_matrix_units(const Api& api, VkPhysicalDevice ha
   const auto lanes =
       static_cast<int>(std::min(std::max(subgroups.minSubgroupSize, 32U), subgroups.maxSubgroupSize));
   const auto shapes =
+      // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in
       enumerate(VkCooperativeMatrixPropertiesKHR{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR},
                 api.GetPhysicalDeviceCooperativeMatrixPropertiesKHR, handle);
   for (const int side : {16, 8}) {
@@ -99,6 +100,7 @@ Adapter::Adapter(const Api& functions, VkPhysicalDevice physical_device, std::st
     return;
   }
   VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in
   VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, &v13};
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v12};
   api.GetPhysicalDeviceProperties2(handle, &all);

@@ -112,7 +112,7 @@ CUgraphNode_st node_of(std::size_t position, const CUDA_KERNEL_NODE_PARAMS& give
   return {position, given.func, given.gridDimX, {bytes, bytes + constant("parameter_bytes")}};
 }
 
-void add_node(CUgraphNode* made, CUgraph graph, std::vector<CUgraphNode> after, CUgraphNode_st node) {
+void add_node(CUgraphNode* made, CUgraph graph, const std::vector<CUgraphNode>& after, CUgraphNode_st node) {
   require(graph->nodes.empty() || after == std::vector{&graph->nodes.back()},
           "a node does not follow the one before it");
   *made = &graph->nodes.emplace_back(std::move(node));
