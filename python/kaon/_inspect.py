@@ -31,6 +31,10 @@ class Costs(Work):
     is_complete: bool
 
 
+def _step(work: dict[str, float] | None, **info: Any) -> Step:
+    return Step(**info, work=Work(**work) if work else None)
+
+
 class Inspection:
     """It prints as a report."""
 
@@ -44,10 +48,7 @@ class Inspection:
         self.operators: dict[str, int] = data["operators"]
         self.unsupported: list[str] = data["unsupported"]
         self.structure_depends_on_inputs: bool = data["structure_depends_on_inputs"]
-        self.steps = [
-            Step(**with_nodes(step) | {"work": step["work"] and Work(**step["work"])})
-            for step in data["steps"]
-        ]
+        self.steps = [_step(**with_nodes(step)) for step in data["steps"]]
         self.weight_bytes: int = data["weight_bytes"]
         self.costs = Costs(**data["costs"]) if data["costs"] else None
         self.placement: dict[str, Any] | None = data["placement"]
