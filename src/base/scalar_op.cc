@@ -20,11 +20,12 @@ bool accepts(ScalarOp op, DataType type) {
 
 std::string_view name_of(ScalarOp op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Cast",  "Neg",  "Abs",       "Sign",       "Not",   "Floor", "Ceil",      "Round", "Sqrt", "Exp",
-       "Expm1", "Log",  "Log1p",     "Sin",        "Cos",   "Tan",   "Asin",      "Acos",  "Atan", "Sinh",
-       "Cosh",  "Tanh", "Asinh",     "Acosh",      "Atanh", "Erf",   "Sigmoid",   "Gelu",  "Elu",  "Softplus",
-       "Add",   "Sub",  "Mul",       "Div",        "Mod",   "Fmod",  "Pow",       "Min",   "Max",  "And",
-       "Or",    "Xor",  "ShiftLeft", "ShiftRight", "Equal", "Less",  "LessEqual", "MulAdd", "Select"});
+      {"Cast", "Neg",       "Abs",      "Sign",  "Not",   "Floor", "Ceil",      "Round",      "Sqrt",
+       "Exp",  "Expm1",     "Log",      "Log1p", "Sin",   "Cos",   "Tan",       "Asin",       "Acos",
+       "Atan", "Sinh",      "Cosh",     "Tanh",  "Asinh", "Acosh", "Atanh",     "Erf",        "Sigmoid",
+       "Gelu", "Elu",       "Softplus", "Add",   "Sub",   "Mul",   "Div",       "Mod",        "Fmod",
+       "Pow",  "Min",       "Max",      "And",   "Or",    "Xor",   "ShiftLeft", "ShiftRight", "Equal",
+       "Less", "LessEqual", "MulAdd",   "Select"});
   static_assert(kNames.size() == static_cast<std::size_t>(ScalarOp::Select) + 1);
   return kNames[static_cast<std::size_t>(op)];
 }

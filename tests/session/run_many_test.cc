@@ -51,7 +51,9 @@ TEST_P(RunMany, AsksTheHostForItsThreads) {
   EXPECT_EQ(counts.at(0), 4);
 }
 
-INSTANTIATE_TEST_SUITE_P(Networks, RunMany, testing::Values(network("classifier"), network("edge_convolution")), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Networks, RunMany,
+                         testing::Values(network("classifier"), network("edge_convolution")),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace kaon::test

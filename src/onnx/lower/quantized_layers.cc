@@ -26,17 +26,27 @@ Value unary(NodeContext& node, Builder&) {
   return as_codes(node, lower_as(node, float_operator(node), {real_input(node, 0)}), 3);
 }
 
-Value multiply(NodeContext& node, Builder& b) { return as_codes(node, b.mul(real_input(node, 0), real_input(node, 3)), 6); }
+Value multiply(NodeContext& node, Builder& b) {
+  return as_codes(node, b.mul(real_input(node, 0), real_input(node, 3)), 6);
+}
 
-// Two multiply-adds in the result's steps. They round as ONNX Runtime's do, which matters: through a deep residual
-// network, one code that differs comes to change most of them.
+// Two multiply-adds in the result's steps. They round as ONNX Runtime's do, which matters: through a deep
+// residual network, one code that differs comes to change most of them.
 Value add(NodeContext& node, Builder& b) {
-  const auto real = [&](Value x) { return Formula(b, x == nullptr ? b.scalar(0, DataType::Float32) : b.cast(x, DataType::Float32)); };
-  const auto codes = [&](std::size_t index) { return centered(node, node.input(index), nullptr, DataType::Float32); };
-  const Quantization first = per_tensor(node, 1, 2), second = per_tensor(node, 4, 5), sum = per_tensor(node, 6, 7);
-  const Formula first_ratio = real(first.scale) / real(sum.scale), second_ratio = real(second.scale) / real(sum.scale);
-  const Formula offset = real(sum.zero) - first_ratio.apply(ScalarOp::MulAdd, real(first.zero), second_ratio * real(second.zero));
-  const Formula steps = codes(0).apply(ScalarOp::MulAdd, first_ratio, codes(3).apply(ScalarOp::MulAdd, second_ratio, offset));
+  const auto real = [&](Value x) {
+    return Formula(b, x == nullptr ? b.scalar(0, DataType::Float32) : b.cast(x, DataType::Float32));
+  };
+  const auto codes = [&](std::size_t index) {
+    return centered(node, node.input(index), nullptr, DataType::Float32);
+  };
+  const Quantization first = per_tensor(node, 1, 2), second = per_tensor(node, 4, 5),
+                     sum = per_tensor(node, 6, 7);
+  const Formula first_ratio = real(first.scale) / real(sum.scale),
+                second_ratio = real(second.scale) / real(sum.scale);
+  const Formula offset = real(sum.zero) - first_ratio.apply(ScalarOp::MulAdd, real(first.zero),
+                                                            second_ratio * real(second.zero));
+  const Formula steps =
+      codes(0).apply(ScalarOp::MulAdd, first_ratio, codes(3).apply(ScalarOp::MulAdd, second_ratio, offset));
   return steps.apply(ScalarOp::Round).cast(node.input(0)->type);
 }
 
