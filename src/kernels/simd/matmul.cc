@@ -136,7 +136,7 @@ void multiply_rows(const Product& product, std::int64_t row, std::int64_t rows) 
   } while (begin < product.depth);
 }
 
-void multiply(const Product& product) {
+HWY_NOINLINE void multiply_blocks(const Product& product) {
   constexpr std::int64_t kRowUnit = 24, kMostRows = 1536;
   if (product.rows <= 0) return;
   if (product.rows * product.depth <= kBlockElements && product.rows <= kMostRows) {
@@ -148,6 +148,21 @@ void multiply(const Product& product) {
   for (std::int64_t row = 0; row < product.rows; row += block) {
     multiply_rows(product, row, std::min(block, product.rows - row));
   }
+}
+
+void multiply(const Product& product) {
+  const bool is_one_vector = product.rows == 1 && product.columns > 0 && product.columns <= kLanes;
+  if (!is_one_vector || product.b.stride != Product::kPacked || product.in_pairs || product.may_skip_zeros) {
+    multiply_blocks(product);
+    return;
+  }
+  // This is over sooner than it could be cut into panels.
+  Panel panel{product};
+  panel.b.stride = kLanes;
+  Tile<1, 1> tile;
+  tile.begin(panel, 0);
+  tile.accumulate(panel, 0);
+  tile.finish(panel, 0);
 }
 
 void pack(Matrix<const float> b, std::int64_t depth, std::int64_t columns, float* packed) {
