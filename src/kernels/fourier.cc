@@ -99,7 +99,7 @@ void fourier_transform(const double* signals, double* spectra, std::int64_t coun
   const Signal twiddles(static_cast<Complex*>(scratch), working / 2);
   for (std::size_t k = 0; k < twiddles.size(); ++k) twiddles[k] = rotation(k, working);
   const auto for_each_signal = [&](const auto& function) {
-    auto* first = static_cast<Complex*>(static_cast<void*>(spectra));
+    auto* first = reinterpret_cast<Complex*>(spectra);
     for (std::int64_t i = 0; i < count; ++i) function(Signal(first + i * length, size));
   };
   if (working == size) {

@@ -60,7 +60,7 @@ template <class Take>
 void suppress_class(const Suppression& how, const float* boxes, const float* scores, std::int64_t count,
                     void* scratch, const Take& take) {
   auto* const heap = static_cast<Candidate*>(scratch);
-  auto* const groups = static_cast<BoxGroup*>(static_cast<void*>(heap + count));
+  auto* const groups = reinterpret_cast<BoxGroup*>(heap + count);
   Candidate* end = heap;
   for (std::int64_t position = 0; position < count; ++position) {
     const float score = scores[position];

@@ -13,9 +13,8 @@ namespace fs = std::filesystem;
 
 std::uint64_t parse_size(std::string_view key, std::string_view digits) {
   std::uint64_t value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value);
-  if (error != std::errc() || stop != end) {
+  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc() || stop != digits.data() + digits.size()) {
     invalid_model("the external data's ", key, " is '", digits, "', which is not a size");
   }
   return value;

@@ -61,7 +61,8 @@ class Grouper {
     const std::size_t latest = user == first_user_.end() ? 0 : user->second;
     if (user != first_user_.end() && try_join(task, groups_[latest])) return latest;
     for (std::size_t group = groups_.size(); group > latest && group + kMostTries > groups_.size();) {
-      if (shares_input(task, --group) && try_join(task, groups_[group])) return group;
+      --group;
+      if (shares_input(task, group) && try_join(task, groups_[group])) return group;
     }
     return groups_.size();
   }

@@ -156,7 +156,7 @@ struct Tile {
 
   // Narrower tiles have no instructions to spare.
   static HWY_INLINE void fetch([[maybe_unused]] std::uintptr_t& ahead, [[maybe_unused]] std::int64_t step) {
-    if constexpr (kVectors > 2 || kVectors == kTileVectors) {
+    if constexpr (kVectors >= std::min<std::int64_t>(3, kTileVectors)) {
       __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(performance-no-int-to-ptr)
       ahead += step;
     }
