@@ -49,7 +49,7 @@ def median_seconds(calls: list[Call], seconds: float) -> list[float]:
 
 
 def _load_and_check(case: Case, engine: Engine) -> tuple[list[Call], float, float]:
-    """The calls, the error and the seconds of the quickest call. Afterwards the engine has seen every shape."""
+    """The calls, the error and the quickest call's seconds. Afterwards the engine has seen every shape."""
     bind = engine.load(case.model)
     calls = [bind(event.feed) for event in case.events]
     errors, seconds = [], []

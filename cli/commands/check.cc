@@ -74,8 +74,7 @@ std::string verdict_on(const OutputResult& output) {
   const Difference& worst = output.worst;
   if (!worst.fault.empty()) return fmt::format("{}: {}", output.first_mismatch, worst.fault);
   if (output.info.type == DataType::String || is_integer(output.info.type)) return "equal";
-  const std::string errors =
-      fmt::format("error {:.2e}, largest difference {:.2e}", worst.error, worst.largest);
+  std::string errors = fmt::format("error {:.2e}, largest difference {:.2e}", worst.error, worst.largest);
   if (output.first_mismatch.empty()) return errors;
   return fmt::format("{}; first over the tolerance in {}", errors, output.first_mismatch);
 }

@@ -74,7 +74,8 @@ ArrayType::ArrayType(const TensorInfo& tensor)
 }
 
 nb::str text(std::string_view bytes) {
-  return nb::borrow<nb::str>(checked(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace")));
+  return nb::borrow<nb::str>(
+      checked(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace")));
 }
 
 nb::object as_dense_array(nb::handle value, const ArrayType& type, std::string_view name) {

@@ -17,6 +17,7 @@ Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
       max_group_size = std::max(max_group_size, group.steps.size());
       for (plan::Step& step : group.steps) {
         std::vector<Address> addresses;
+        addresses.reserve(step.operands.size());
         for (const plan::Operand& operand : step.operands) {
           addresses.push_back({operand.space, operand.offset, operand.window, operand.batch_strides.back(),
                                static_cast<std::int64_t>(size_of(operand.type))});

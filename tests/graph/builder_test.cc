@@ -130,8 +130,8 @@ TEST_F(Building, CertainMisfitsNameTheCause) {
 
 TEST_F(Building, ShapeArithmeticLeavesNoSteps) {
   const Dims shape = input({kAny, kAny, 8})->shape;
-  const Dim n = shape[0];
-  const Dim m = shape[1];
+  const Dim& n = shape[0];
+  const Dim& m = shape[1];
   const Value sizes = b.sizes(shape);
   const Value wanted = b.concat({b.unsqueeze(b.gather(sizes, b.size(1), 0), 0), b.sizes({-1})}, 0);
   const std::vector<std::pair<Value, Dims>> cases{

@@ -158,8 +158,10 @@ std::vector<Array> interpret(const Graph& graph, const std::vector<Array>& input
     Integers index(result.shape.size());
     for (std::int64_t position = 0; position < count_of(result.shape); ++position) {
       result.values.push_back(run.compute(node, position, index));
-      for (std::size_t axis = index.size(); axis-- > 0 && ++index[axis] == result.shape[axis];)
+      for (std::size_t axis = index.size(); axis-- > 0;) {
+        if (++index[axis] != result.shape[axis]) break;
         index[axis] = 0;
+      }
     }
   }
   std::vector<Array> outputs;
