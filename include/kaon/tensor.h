@@ -49,7 +49,8 @@ class KAON_API TensorView {
   // `data` is aligned for its element type.
   TensorView(DataType type, const void* data, const Shape& shape) : data_(data), shape_(shape), type_(type) {}
   template <class T>
-  TensorView(const T* data, const Shape& shape) : TensorView(data_type_of<T>(), data, shape) {}
+  TensorView(const T* data, const Shape& shape)
+      : TensorView(data_type_of<T>(), static_cast<const void*>(data), shape) {}
   // From a vector, an array or a span. Throws if its length does not fit the shape.
   template <class Container>
     requires requires(const Container& values) { values.data(); }

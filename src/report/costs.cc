@@ -38,6 +38,7 @@ std::vector<Shape> shapes_of(const std::vector<TensorInfo>& inputs, InputSizes s
   std::vector<Shape> shapes;
   for (const TensorInfo& input : inputs) {
     std::vector<std::int64_t> axes;
+    axes.reserve(input.shape.size());
     for (const Axis& axis : input.shape)
       axes.push_back(axis.size.value_or(sizes.axes.emplace(axis.name, 1).first->second));
     shapes.push_back(sizes.shapes.emplace(input.name, Shape(axes)).first->second);

@@ -95,6 +95,7 @@ std::vector<Row> costs(const Inspection& inspection) {
 
 std::string placement(const Placement& placed) {
   std::vector<Row> rows;
+  rows.reserve(placed.on_gpu.size() + placed.on_cpu.size());
   for (const Placement::Operations& kind : placed.on_gpu)
     rows.push_back({"on the GPU", kind.name, text(kind.count)});
   for (const Placement::Operations& kind : placed.on_cpu)
@@ -116,6 +117,7 @@ std::string to_table(const Inspection& inspection, std::size_t rows) {
                       section("outputs", tensors(inspection.outputs)) + operators(inspection);
   if (!inspection.unsupported.empty()) {
     std::vector<Row> reasons;
+    reasons.reserve(inspection.unsupported.size());
     for (const std::string& reason : inspection.unsupported) reasons.push_back({reason});
     table += section("unsupported", reasons);
   } else if (inspection.structure_depends_on_inputs) {

@@ -45,7 +45,7 @@ class Comparer {
  private:
   static constexpr std::size_t kWindowBytes = std::size_t{1} << 30U, kBytesBesideTensor = 1024;
 
-  struct Stop {};
+  struct Stop : std::exception {};
   struct Kept {
     Tensor tensor;
     Parting parting;
