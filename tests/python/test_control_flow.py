@@ -133,7 +133,7 @@ def test_no_iteration(count):
 def test_bad_loops_are_refused():
     with fails("INVALID_ARGUMENT", r"\[1, 4, 3\], which does not continue \[1, 2, 3\]"):
         run(loop("next = Concat<axis = 0>(v, x) row = Neg(v)"), count=2, x=floats(2, 3))
-    with fails("INVALID_ARGUMENT", "Loop node for 'last': index 2 is out of range"):
+    with fails("INVALID_ARGUMENT", "Loop node for 'last': Gather node for 'row': index 2 is out of range"):
         run(loop("next = Neg(v) row = Gather(v, i)"), count=3, x=floats(2, 3))
     with fails("UNSUPPORTED", "carried value 0 must have one rank"):
         kaon.InferenceSession(loop("next = ReduceSum<keepdims = 0>(v) row = Neg(x)"))
