@@ -63,7 +63,7 @@ class DeviceArray:
         driver, address, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
         driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
         driver.cuCtxPushCurrent_v2(context)
-        driver.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(array.nbytes))
+        driver.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(max(array.nbytes, 1)))  # CUDA refuses 0
         memory = (ctypes.c_char * array.nbytes).from_address(address.value)
         self.array = np.frombuffer(memory, array.dtype).reshape(array.shape)
         self.array[...] = array
