@@ -8,24 +8,52 @@
 
 namespace kaon::gpu::vulkan {
 
-#define KAON_VULKAN_FUNCTIONS(X)                                                                           \
-  X(EnumeratePhysicalDevices)                                                                              \
-  X(EnumerateDeviceExtensionProperties)                                                                    \
-  X(GetPhysicalDeviceProperties)                                                                           \
-  X(GetPhysicalDeviceProperties2)                                                                          \
-  X(GetPhysicalDeviceFeatures2)                                                                            \
-  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties)                           \
-      X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR) X(CreateDevice) X(GetDeviceQueue) X(CreateBuffer) \
-          X(DestroyBuffer) X(GetBufferMemoryRequirements) X(AllocateMemory) X(FreeMemory)                  \
-              X(BindBufferMemory) X(MapMemory) X(GetBufferDeviceAddress) X(CreateShaderModule)             \
-                  X(DestroyShaderModule) X(CreatePipelineLayout) X(DestroyPipelineLayout)                  \
-                      X(CreateComputePipelines) X(DestroyPipeline) X(CreateCommandPool)                    \
-                          X(DestroyCommandPool) X(AllocateCommandBuffers) X(BeginCommandBuffer)            \
-                              X(EndCommandBuffer) X(CmdBindPipeline) X(CmdPushConstants) X(CmdDispatch)    \
-                                  X(CmdPipelineBarrier) X(CreateSemaphore) X(DestroySemaphore)             \
-                                      X(WaitSemaphores) X(GetSemaphoreCounterValue) X(QueueSubmit)         \
-                                          X(CreateQueryPool) X(DestroyQueryPool) X(CmdResetQueryPool)      \
-                                              X(CmdWriteTimestamp) X(GetQueryPoolResults)
+// clang-format off
+#define KAON_VULKAN_FUNCTIONS(X)                     \
+  X(EnumeratePhysicalDevices)                        \
+  X(EnumerateDeviceExtensionProperties)              \
+  X(GetPhysicalDeviceProperties)                     \
+  X(GetPhysicalDeviceProperties2)                    \
+  X(GetPhysicalDeviceFeatures2)                      \
+  X(GetPhysicalDeviceMemoryProperties)               \
+  X(GetPhysicalDeviceQueueFamilyProperties)          \
+  X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
+  X(CreateDevice)                                    \
+  X(GetDeviceQueue)                                  \
+  X(CreateBuffer)                                    \
+  X(DestroyBuffer)                                   \
+  X(GetBufferMemoryRequirements)                     \
+  X(AllocateMemory)                                  \
+  X(FreeMemory)                                      \
+  X(BindBufferMemory)                                \
+  X(MapMemory)                                       \
+  X(GetBufferDeviceAddress)                          \
+  X(CreateShaderModule)                              \
+  X(DestroyShaderModule)                             \
+  X(CreatePipelineLayout)                            \
+  X(DestroyPipelineLayout)                           \
+  X(CreateComputePipelines)                          \
+  X(DestroyPipeline)                                 \
+  X(CreateCommandPool)                               \
+  X(DestroyCommandPool)                              \
+  X(AllocateCommandBuffers)                          \
+  X(BeginCommandBuffer)                              \
+  X(EndCommandBuffer)                                \
+  X(CmdBindPipeline)                                 \
+  X(CmdPushConstants)                                \
+  X(CmdDispatch)                                     \
+  X(CmdPipelineBarrier)                              \
+  X(CreateSemaphore)                                 \
+  X(DestroySemaphore)                                \
+  X(WaitSemaphores)                                  \
+  X(GetSemaphoreCounterValue)                        \
+  X(QueueSubmit)                                     \
+  X(CreateQueryPool)                                 \
+  X(DestroyQueryPool)                                \
+  X(CmdResetQueryPool)                               \
+  X(CmdWriteTimestamp)                               \
+  X(GetQueryPoolResults)
+// clang-format on
 
 // The loader's functions for one instance.
 struct Api {
