@@ -176,6 +176,12 @@ CASES = {
         one(x=codes(1, 6, 5, 4)),
         QUANTISED | {"w": codes(7, 6, 3, 3, dtype=np.int8), "narrow": codes(6, 1, 2, 2, dtype=np.int8)},
     ),
+    "scaled_sums_to_the_bit": GpuCase(
+        "p = MatMulInteger(x, w) f = Cast<to=1>(p) m = Mul(f, scales) y0 = Add(m, shifts)",
+        one(x=codes(9, 20)),
+        {"w": codes(20, 12, dtype=np.int8), "scales": floats(12), "shifts": 1000 * floats(2, 12)[1]},
+        tolerance=0,
+    ),
     "regions": GpuCase(
         "r = RoiAlign<output_height=2, output_width=3, spatial_scale=0.5>(x, boxes, images) y0 = Neg(r) "
         'y1 = RoiAlign<mode="max", sampling_ratio=2, output_height=2>(x, boxes, images)',
