@@ -37,8 +37,7 @@ std::optional<Affine> as_affine(Builder& b, Value node) {
 // An infinite factor would turn each zero weight into NaN.
 bool is_tame(Builder& b, const Affine& affine) {
   constexpr float kLimit = 1e18F;
-  const graph::TensorPointer data =
-      b.evaluate(affine.vector->is<op::Broadcast>() ? affine.vector->input() : affine.vector);
+  const graph::TensorPointer data = b.evaluate(below_broadcast(affine.vector));
   return std::ranges::all_of(data->values<float>(), [&](float value) {
     return std::abs(affine.op == ScalarOp::Div ? 1 / value : value) < kLimit;
   });
@@ -96,10 +95,7 @@ class AffineFolder {
   Value from_product(Value node) {
     Value x = node->input(0), weights = node->input(1);
     const Dims matrix(weights->shape.end() - 2, weights->shape.end());
-    if (node->type != DataType::Float32 || !weights->is_constant ||
-        weights->element_count() != graph::product(matrix)) {
-      return nullptr;
-    }
+    if (node->type != DataType::Float32 || !is_weight_matrix(weights)) return nullptr;
     weights = b_.reshape(weights, matrix);
     Value bias = filled(b_, 0, matrix[1]);
     const auto shift_by = [&](Value vector) { return b_.matmul(vector, weights); };

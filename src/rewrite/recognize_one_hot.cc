@@ -73,15 +73,14 @@ Value select_rows(Builder& b, Value matrix, Value x) {
 }
 
 Value recognized(Builder& b, Value node) {
-  const auto flipped = [&](Value x) { return b.move_axis(x, x->rank() - 1, x->rank() - 2); };
   for (const std::size_t side : {0, 1}) {
     const Value weights = node->input(side);
     if (!is_weight_matrix(weights) || !holds_only_bits(weights)) continue;
     const Value matrix = b.reshape(weights, Dims(weights->shape.end() - 2, weights->shape.end()));
     if (side == 0) return select_rows(b, matrix, node->input(1));
     const Value x = below_row_reshape(node->input(0));
-    const Value rows = x->rank() >= 2 ? select_rows(b, flipped(matrix), flipped(x)) : nullptr;
-    return rows != nullptr ? b.reshape(flipped(rows), node->shape) : nullptr;
+    const Value rows = x->rank() >= 2 ? select_rows(b, flipped(b, matrix), flipped(b, x)) : nullptr;
+    return rows != nullptr ? b.reshape(flipped(b, rows), node->shape) : nullptr;
   }
   return nullptr;
 }

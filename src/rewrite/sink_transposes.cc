@@ -30,7 +30,7 @@ Value untransposed(Builder& b, Value x, const Order& order) {
 // The order that leaves the fewest elements to move, if that is not the one they have now.
 const Order* best_order(Builder& b, const Values& operands) {
   const auto moved = [](Value x) {
-    if (x->is<op::Broadcast>()) x = x->input();
+    x = below_broadcast(x);
     return x->is<op::Transpose>() && !x->is_constant ? graph::typical_value(x->element_count()) : 0;
   };
   const Value largest =
@@ -106,8 +106,7 @@ Value sink(Builder& b, Value node) {
   if (node->is<op::Apply>() || node->is<op::Concat>()) return sink_through_operands(b, node);
   if (node->is<op::MatMul>() && is_weight_matrix(node->input(0))) {
     // Weights belong on the right, where they are packed once.
-    const auto flipped = [&](Value x) { return b.move_axis(x, node->rank() - 1, node->rank() - 2); };
-    return flipped(b.matmul(flipped(node->input(1)), flipped(node->input(0))));
+    return flipped(b, b.matmul(flipped(b, node->input(1)), flipped(b, node->input(0))));
   }
   if (node->inputs.empty() || !node->input()->is<op::Transpose>() || node->input()->is_constant)
     return nullptr;
