@@ -1,11 +1,13 @@
 #include "kernels/convolution.h"
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "kernels/channelwise.h"
 #include "kernels/matmul.h"
 #include "kernels/planar.h"
+#include "kernels/unfolded.h"
 #include "kernels/winograd.h"
 
 namespace kaon::kernels {
@@ -13,57 +15,27 @@ namespace {
 
 using Kind = ConvolutionAlgorithm::Kind;
 
-std::int64_t depth_of(const ConvolutionShape& shape) { return tap_count(shape.window) * shape.channels; }
-
-// Unfolded rows stay in L1 beside small weights. Larger weights need more rows to be worth streaming.
-std::int64_t unfolded_rows(const Convolution& job) {
-  constexpr std::int64_t kUnit = 24, kInL1 = 4 << 10, kInL2 = 100 << 10;
-  const std::int64_t depth = std::max<std::int64_t>(depth_of(job.shape), 1), rows = job.rows.size();
-  const bool small = packed_size(depth, job.shape.filters) <= 2 * kInL1;
-  const std::int64_t most =
-      small ? std::max(kInL1 / depth, kUnit) : std::clamp(kInL2 / depth, 2 * kUnit, 8 * kUnit);
-  return std::min(rows, round_up(divide_up(rows, divide_up(rows, most)), kUnit));
-}
-
-// Long rows start on a cache line.
-std::int64_t unfolded_stride(std::int64_t depth) {
-  return depth < 4 * kColumnPadding ? depth : (divide_up(depth, kColumnPadding) | 1) * kColumnPadding;
-}
-
-void convolve_unfolded(Isa isa, const Convolution& job, float* scratch) {
-  constexpr float kZero = 0;
-  const auto& [window, groups, channels, filters] = job.shape;
-  const std::int64_t depth = depth_of(job.shape), stride = unfolded_stride(depth), block = unfolded_rows(job);
-  for (std::int64_t row = 0; row < job.rows.size(); row += block) {
-    const std::int64_t rows = std::min(block, job.rows.size() - row);
-    for (std::int64_t group = 0; group < groups; ++group) {
-      unfold(move_kernels(isa), window,
-             {job.x.data + group * channels, sizeof(float), job.x.stride, channels}, &kZero,
-             job.rows.begin + row, rows, {scratch, stride});
-      Product product{.rows = rows,
-                      .depth = depth,
-                      .columns = filters,
-                      .a = {scratch, stride},
-                      .b = {job.weights + group * packed_size(depth, filters), Product::kPacked},
-                      .start = {job.bias + group * filters, 0},
-                      .result = {job.result.row(row) + group * filters, job.result.stride},
-                      .rectify = job.rectify,
-                      .may_skip_zeros = job.may_skip_zeros};
-      if (job.addend.data != nullptr)
-        product.addend = {job.addend.row(row) + group * filters, job.addend.stride};
-      matmul_kernels(isa).multiply(product);
-    }
-  }
-}
-
 // One group's filters as [taps, channels, filters].
 void copy_group(Isa isa, const ConvolutionShape& shape, const Filters& filters, std::int64_t group,
                 float* target) {
   const float* source = filters.data + group * shape.filters * filters.strides[2];
-  for (std::int64_t channel = 0; channel < shape.channels; ++channel) {
-    move_kernels(isa).copy({source + channel * filters.strides[1], filters.strides[0], filters.strides[2]},
-                           {target + channel * shape.filters, shape.channels * shape.filters},
-                           tap_count(shape.window), shape.filters);
+  const std::int64_t taps = tap_count(shape.window);
+  // Files hold [filters, channels, taps], which is one large transposition and a shuffle of whole rows.
+  if (filters.strides[1] == taps * filters.strides[0]) {
+    const auto rows = std::make_unique_for_overwrite<float[]>(depth_of(shape) * shape.filters);
+    move_kernels(isa).copy({source, filters.strides[0], filters.strides[2]}, {rows.get(), shape.filters},
+                           depth_of(shape), shape.filters);
+    for (std::int64_t tap = 0; tap < taps; ++tap) {
+      move_kernels(isa).copy({rows.get() + tap * shape.filters, taps * shape.filters},
+                             {target + tap * shape.channels * shape.filters, shape.filters}, shape.channels,
+                             shape.filters);
+    }
+    return;
+  }
+  for (std::int64_t tap = 0; tap < taps; ++tap) {
+    move_kernels(isa).copy({source + tap * filters.strides[0], filters.strides[1], filters.strides[2]},
+                           {target + tap * shape.channels * shape.filters, shape.filters}, shape.channels,
+                           shape.filters);
   }
 }
 
@@ -71,8 +43,11 @@ void copy_group(Isa isa, const ConvolutionShape& shape, const Filters& filters, 
 
 std::int64_t packed_size(const ConvolutionShape& shape, const ConvolutionAlgorithm& algorithm) {
   if (algorithm.kind == Kind::Depthwise) return packed_size(tap_count(shape.window), shape.groups);
-  if (algorithm.kind == Kind::Winograd)
-    return shape.groups * WinogradLayout(shape, algorithm).group_weights();
+  if (algorithm.kind == Kind::Winograd) {
+    return shape.groups *
+               (WinogradLayout(shape, algorithm).group_weights() + depth_of(shape) * shape.filters) +
+           kColumnPadding;
+  }
   if (algorithm.kind == Kind::Planar) return shape.groups * depth_of(shape) * shape.filters;
   return shape.groups * packed_size(depth_of(shape), shape.filters);
 }
@@ -88,16 +63,27 @@ void pack(Isa isa, const ConvolutionShape& shape, const ConvolutionAlgorithm& al
                            shape.groups);
     return;
   }
-  std::vector<float> dense(depth_of(shape) * shape.filters + kColumnPadding);
-  for (std::int64_t group = 0; group < shape.groups; ++group, packed += size / shape.groups) {
-    copy_group(isa, shape, filters, group, dense.data());
-    if (algorithm.kind == Kind::Winograd) {
-      pack_winograd(isa, WinogradLayout(shape, algorithm), dense.data(), packed);
-    } else if (algorithm.kind == Kind::Planar) {
-      std::copy_n(dense.data(), size / shape.groups, packed);
-    } else {
-      matmul_kernels(isa).pack({dense.data(), shape.filters}, depth_of(shape), shape.filters, packed);
+  const std::int64_t plain_size = depth_of(shape) * shape.filters;
+  if (algorithm.kind == Kind::Unfolded) {
+    std::vector<float> plain(plain_size + kColumnPadding);
+    for (std::int64_t group = 0; group < shape.groups; ++group, packed += size / shape.groups) {
+      copy_group(isa, shape, filters, group, plain.data());
+      matmul_kernels(isa).pack({plain.data(), shape.filters}, depth_of(shape), shape.filters, packed);
     }
+    return;
+  }
+  // Winograd's weights are followed by the plain ones.
+  float* plain = packed;
+  if (algorithm.kind == Kind::Winograd)
+    plain += shape.groups * WinogradLayout(shape, algorithm).group_weights();
+  for (std::int64_t group = 0; group < shape.groups; ++group) {
+    copy_group(isa, shape, filters, group, plain + group * plain_size);
+  }
+  if (algorithm.kind == Kind::Planar) return;
+  std::fill_n(plain + shape.groups * plain_size, kColumnPadding, 0.0F);
+  const WinogradLayout layout(shape, algorithm);
+  for (std::int64_t group = 0; group < shape.groups; ++group) {
+    pack_winograd(isa, layout, plain + group * plain_size, packed + group * layout.group_weights());
   }
 }
 
@@ -128,7 +114,7 @@ std::int64_t scratch_size(const Convolution& job) {
   if (job.algorithm.kind == Kind::Depthwise) return most_taps_inside(job.shape.window) * kTapFloats;
   if (job.algorithm.kind == Kind::Planar) return planar_scratch_size(job.shape);
   if (job.algorithm.kind == Kind::Winograd) return winograd_scratch_size(job);
-  return unfolded_rows(job) * unfolded_stride(depth_of(job.shape));
+  return unfolded_scratch_size(job);
 }
 
 void convolve(Isa isa, const Convolution& job, float* scratch) {
@@ -146,7 +132,7 @@ void convolve(Isa isa, const Convolution& job, float* scratch) {
                                          .addend = job.addend,
                                          .rectify = job.rectify});
       break;
-    case Kind::Unfolded: convolve_unfolded(isa, job, scratch); break;
+    case Kind::Unfolded: convolve_unfolded(isa, job, true, scratch); break;
     case Kind::Planar: convolve_planar(isa, job, scratch); break;
     case Kind::Winograd: convolve_winograd(isa, job, scratch); break;
   }

@@ -16,6 +16,10 @@ struct ConvolutionShape {
   std::int64_t filters;   // the result's channels in one group
 };
 
+inline std::int64_t depth_of(const ConvolutionShape& shape) {
+  return tap_count(shape.window) * shape.channels;
+}
+
 // It decides how the weights are packed, and how results are rounded.
 struct ConvolutionAlgorithm {
   enum class Kind : std::uint8_t { Depthwise, Unfolded, Winograd, Planar };

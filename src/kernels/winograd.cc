@@ -2,8 +2,10 @@
 #include "kernels/winograd.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/matmul.h"
+#include "kernels/unfolded.h"
 #include "kernels/winograd_transforms.h"
 
 namespace kaon::kernels {
@@ -12,6 +14,9 @@ namespace {
 // Between the two transforms of a tile, pieces of lines this long wait in L1.
 constexpr std::int64_t kPiece = 64;
 constexpr std::int64_t kHalfwayFloats = kMaxPoints * kMaxPoints * kPiece;
+
+// The pixels at a time of a tile that is computed without the transforms.
+constexpr std::int64_t kPlainRows = 24;
 
 struct Blocking {
   Blocking(const Convolution& job, const WinogradLayout& layout) {
@@ -49,7 +54,8 @@ struct Tile {
 class Winograd {
  public:
   Winograd(Isa isa, const Convolution& job, float* scratch)
-      : job_(job),
+      : isa_(isa),
+        job_(job),
         layout_(job.shape, job.algorithm),
         blocking_(job, layout_),
         transforms_(winograd_kernels(isa)),
@@ -75,7 +81,8 @@ class Winograd {
       }
       multiply((count - 1) * layout_.tile_rows + layout_.useful_rows);
       for (std::int64_t i = 0; i < count; ++i, advance(tile)) {
-        write_tile(tile, slots_ + i * layout_.tile_rows * blocking_.output_row);
+        const float* points = slots_ + i * layout_.tile_rows * blocking_.output_row;
+        is_finite(points) ? write_tile(tile, points) : compute_plainly(tile);
       }
     }
   }
@@ -145,6 +152,48 @@ class Winograd {
     }
   }
 
+  // The transforms would spread a NaN over the tile, and turn an infinity into one. Along an axis the first,
+  // the second and the last point between them take in every input, as any one filter does every channel.
+  bool is_finite(const float* points) const {
+    const int outer = layout_.outer.points, inner = layout_.inner.points;
+    const auto after = [](int point, int count) { return point == 1 ? count - 1 : point + 1; };
+    bool finite = true;
+    for (int i = 0; i < outer; i = after(i, outer)) {
+      for (int j = 0; j < inner; j = after(j, inner)) {
+        const float* products = points + (i * inner + j) * blocking_.slot;
+        for (std::int64_t row = 0; row < layout_.useful_rows * layout_.groups; ++row) {
+          finite &= std::isfinite(products[row * layout_.columns]);
+        }
+      }
+    }
+    return finite;
+  }
+
+  [[gnu::cold]] void compute_plainly(const Tile& tile) const {
+    const TransformedAxis &outer = layout_.outer, &inner = layout_.inner;
+    const std::int64_t width = layout_.useful_rows * layout_.abreast, step = layout_.line.outputs;
+    const auto part = [](std::int64_t index, std::int64_t size, std::int64_t end) {
+      return Span{index * size, std::min((index + 1) * size, end)};
+    };
+    const Span as = part(tile.outer, outer.tile_outputs(), outer.outputs),
+               bs = part(tile.inner, inner.tile_outputs(), inner.outputs),
+               cs = part(tile.segment, width, step);
+    Convolution plain = job_;
+    plain.weights += layout_.groups * layout_.group_weights();
+    for (std::int64_t a = as.begin; a < as.end; ++a) {
+      const std::int64_t line = (tile.image * outer.outputs + a) * inner.outputs;
+      for (std::int64_t b = bs.begin; b < bs.end; ++b) {
+        for (std::int64_t c = cs.begin; c < cs.end; c += kPlainRows) {
+          plain.rows = {(line + b) * step + c, (line + b) * step + std::min(c + kPlainRows, cs.end)};
+          plain.result.data = job_.result.row(plain.rows.begin - job_.rows.begin);
+          if (job_.addend.data != nullptr)
+            plain.addend.data = job_.addend.row(plain.rows.begin - job_.rows.begin);
+          convolve_unfolded(isa_, plain, false, slots_ + (layout_.points() + 1) * blocking_.slot);
+        }
+      }
+    }
+  }
+
   void write_tile(const Tile& tile, const float* points) const {
     const TransformedAxis &outer = layout_.outer, &inner = layout_.inner;
     const std::int64_t filters = layout_.groups * layout_.filters, slot = blocking_.slot;
@@ -189,6 +238,7 @@ class Winograd {
     }
   }
 
+  Isa isa_;
   const Convolution& job_;
   WinogradLayout layout_;
   Blocking blocking_;
@@ -206,7 +256,10 @@ class Winograd {
 std::int64_t winograd_scratch_size(const Convolution& job) {
   const WinogradLayout layout(job.shape, job.algorithm);
   const Blocking blocking(job, layout);
-  return kHalfwayFloats + blocking.bias_floats + (layout.points() + 1) * blocking.slot;
+  Convolution plain = job;
+  plain.rows = {0, kPlainRows};
+  return kHalfwayFloats + blocking.bias_floats + (layout.points() + 1) * blocking.slot +
+         unfolded_scratch_size(plain);
 }
 
 void convolve_winograd(Isa isa, const Convolution& job, float* scratch) { Winograd(isa, job, scratch).run(); }

@@ -1,5 +1,6 @@
 // The sizes of the products, and their weights.
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "kernels/matmul.h"
@@ -21,6 +22,14 @@ double tap_factor(const TransformedAxis& axis, int point, std::int64_t tap) {
     if (other != point) factor /= value_of(point) - value_of(other);
   }
   return factor;
+}
+
+// [points, taps]
+std::vector<double> tap_factors(const TransformedAxis& axis) {
+  std::vector<double> factors(axis.points * axis.taps);
+  for (std::int64_t i = 0; i < std::ssize(factors); ++i)
+    factors[i] = tap_factor(axis, static_cast<int>(i / axis.taps), i % axis.taps);
+  return factors;
 }
 
 // Each output of those abreast gets the filters, moved along by its stride.
@@ -65,12 +74,14 @@ void pack_winograd(Isa isa, const WinogradLayout& layout, const float* filters, 
   const std::vector<float> wide = layout.abreast > 1 ? side_by_side(layout, filters) : std::vector<float>();
   const TransformedAxis &outer = layout.outer, &inner = layout.inner;
   const std::int64_t taps = outer.taps * inner.taps, size = layout.depth * layout.columns;
-  std::vector<float> factors(inner.points * taps), transformed(inner.points * size);
+  const std::vector<double> of_outer = tap_factors(outer), of_inner = tap_factors(inner);
+  std::vector<float> factors(inner.points * taps);
+  const auto transformed = std::make_unique_for_overwrite<float[]>(inner.points * size);
   for (int i = 0; i < outer.points; ++i) {
     for (int j = 0; j < inner.points; ++j) {
       for (std::int64_t tap = 0; tap < taps; ++tap) {
-        factors[j * taps + tap] = static_cast<float>(tap_factor(outer, i, tap / inner.taps) *
-                                                     tap_factor(inner, j, tap % inner.taps));
+        factors[j * taps + tap] = static_cast<float>(of_outer[i * outer.taps + tap / inner.taps] *
+                                                     of_inner[j * inner.taps + tap % inner.taps]);
       }
     }
     matmul_kernels(isa).multiply({.rows = inner.points,
@@ -78,7 +89,7 @@ void pack_winograd(Isa isa, const WinogradLayout& layout, const float* filters, 
                                   .columns = size,
                                   .a = {factors.data(), taps},
                                   .b = {wide.empty() ? filters : wide.data(), size},
-                                  .result = {transformed.data(), size}});
+                                  .result = {transformed.get(), size}});
     for (int j = 0; j < inner.points; ++j, packed += packed_size(layout.depth, layout.columns)) {
       matmul_kernels(isa).pack({&transformed[j * size], layout.columns}, layout.depth, layout.columns,
                                packed);

@@ -105,6 +105,16 @@ def test_bits_depend_on_neither_the_instruction_set_nor_the_batch(case, monkeypa
 
 
 @each(SHAPES)
+def test_values_that_are_not_finite_reach_only_their_own_outputs(case):
+    image = case.feed["in0"].copy()
+    image.flat[np.random.default_rng(0).integers(image.size, size=5)] = [np.nan, *[np.inf, -np.inf] * 2]
+    image.flat[[0, -1]] = np.inf
+    (expected,) = case.oracle(case.model(), {"in0": image})
+    (actual,) = kaon.InferenceSession(case.model(), threads=2).run(None, {"in0": image})
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=3e-4)
+
+
+@each(SHAPES)
 def test_empty_batch(case):
     (result,) = kaon.InferenceSession(case.model(dynamic=True)).run(None, {"in0": case.feed["in0"][:0]})
     assert result.shape == (0, *case.run()[0].shape[1:])
