@@ -103,6 +103,8 @@ class Speller {
     return "{" + spell_each(items) + "}";
   }
 
+  std::string spell(const graph::Dims& dims) { return spell_each(dims); }
+
   // A long list goes to the weights.
   template <class T>
   std::string spell(const std::vector<T>& items) {

@@ -63,8 +63,8 @@ bool is_constant(Op& op, const Values& inputs, const Dims& shape) {
 }  // namespace
 
 Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
-  shape = graph_.symbols.simplify(std::move(shape));
-  for (Dim& dim : dims_in(op)) dim = simplify(dim);
+  graph_.symbols.simplify_in_place(shape);
+  graph_.symbols.simplify_in_place(dims_in(op));
 
   // A constant node runs before any pass has stored its weights.
   for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -75,16 +75,18 @@ Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
   std::size_t hash = mix(hash_of(op), static_cast<std::size_t>(type));
   for (const Value input : inputs) hash = mix(hash, input->id);
   for (const Dim& size : shape) hash = mix(hash, size.hash());
-  for (auto [entry, last] = nodes_by_hash_.equal_range(hash); entry != last; ++entry) {
-    const Value node = entry->second;
-    if (node->type == type && node->inputs == inputs && node->shape == shape && node->op == op) return node;
-  }
+  const auto is_equal = [&](Value node) {
+    return node->type == type && node->inputs == inputs && node->shape == shape && node->op == op;
+  };
+  if (const Value equal = known_.find(hash, is_equal)) return equal;
 
   check_limits(shape);
   const bool is_fixed = is_constant(op, inputs, shape);
   const auto id = static_cast<int>(graph_.nodes.size());
-  graph_.nodes.push_back({std::move(op), std::move(inputs), type, std::move(shape), origin_, id, is_fixed});
-  return nodes_by_hash_.emplace(hash, &graph_.nodes.back())->second;
+  const Value node = &graph_.nodes.emplace_back(
+      Node{std::move(op), std::move(inputs), type, std::move(shape), origin_, id, is_fixed});
+  known_.add(hash, node);
+  return node;
 }
 
 Value Builder::rebuild(Value node, Values inputs) {

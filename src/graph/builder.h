@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/node_table.h"
 
 namespace kaon::graph {
 
@@ -142,6 +143,8 @@ class Builder {
   Value fold_gather(Value data, Value indices, int axis, const Dims& shape);
   Value fold_apply(ScalarOp op, const Values& operands, DataType type, const Dims& shape);
   Value fold_reduce(Combine combine, Value x, int axis, const Dims& shape);
+  // Null unless the operands are stored floats, and few.
+  Value fold_floats(ScalarOp op, const Values& operands, DataType type, const Dims& shape);
   Value fold_unless_wrapping(Dims elements, const Dims& shape, DataType type);
 
   // These give null where their rule does not apply.
@@ -159,7 +162,7 @@ class Builder {
   Graph& graph_;
   Evaluator evaluator_;
   Origin origin_;
-  std::unordered_multimap<std::size_t, Value> nodes_by_hash_;
+  NodeTable known_;
   std::unordered_map<Value, TensorPointer> evaluated_;
   std::unordered_map<Value, Dims> bound_;
   int descents_ = 0;

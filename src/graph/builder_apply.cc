@@ -4,6 +4,7 @@
 #include "base/type_traits.h"
 #include "graph/builder_internal.h"
 #include "graph/elements.h"
+#include "kernels/loop.h"
 
 namespace kaon::graph {
 namespace {
@@ -91,15 +92,37 @@ Value Builder::cast(Value x, DataType type) {
   return apply_as(ScalarOp::Cast, {x}, type);
 }
 
+// Batch normalisation is arithmetic on short vectors, which takes less time to do than to plan.
+Value Builder::fold_floats(ScalarOp op, const Values& operands, DataType type, const Dims& shape) {
+  constexpr std::int64_t kMostElements = 4096;
+  if (type != DataType::Float32 || !std::ranges::all_of(operands, &Node::is_constant)) return nullptr;
+  const std::int64_t count = product(shape).constant_term();
+  SmallVector<kernels::LoopOperand, 3> sources;
+  bool is_uniform = true;
+  for (const Value operand : operands) {
+    const Tensor* data = stored_data(operand->unbroadcast()).get();
+    if (data == nullptr || operand->type != type || count > kMostElements) return nullptr;
+    if (data->size() != 1 && data->shape().element_count() != count) return nullptr;
+    sources.push_back({data->data(), 0, data->size() == 1});
+    is_uniform &= data->size() == 1;
+  }
+  for (kernels::LoopOperand& source : sources) source.repeated &= !is_uniform;
+  Tensor result(type, constant_shape(is_uniform ? Dims(shape.size(), 1) : shape));
+  kernels::find_loop(kernels::Isa::Scalar, op, type, type)(sources.data(), result.mutable_data(), 0, 1,
+                                                           result.shape().element_count());
+  return broadcast(constant(std::move(result)), shape);
+}
+
 // The operation runs on the operands as they were before any Broadcast, and its result is broadcast instead.
 Value Builder::apply_as(ScalarOp op, Values operands, DataType type) {
   Dims shape = shape_of(operands[0]);
   for (const Value operand : operands) {
     if (operand->shape != shape) shape = broadcast_shape(shape, operand->shape);
   }
+  if (const Value folded = fold_floats(op, operands, type, shape)) return folded;
   Dims narrow(shape.size(), 1);
   for (Value& operand : operands) {
-    operand = align_operand(operand->is<op::Broadcast>() ? operand->input() : operand, shape);
+    operand = align_operand(operand->unbroadcast(), shape);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (!same(operand->shape[axis], 1)) narrow[axis] = shape[axis];
     }

@@ -199,7 +199,7 @@ Value Builder::broadcast(Value x, Dims shape) {
             text("axis ", axis, " of a broadcast operand"));
   }
   shape = graph_.symbols.simplify(std::move(shape));
-  if (x->is<op::Broadcast>()) x = x->input();
+  x = x->unbroadcast();
   if (shape_of(x) == shape) return x;
   if (const Value folded = fold_broadcast(x, shape)) return folded;
   return emit(op::Broadcast{}, {x}, x->type, std::move(shape));

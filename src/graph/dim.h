@@ -15,6 +15,8 @@
 #include <span>
 #include <vector>
 
+#include "base/small_vector.h"
+
 namespace kaon::graph {
 
 struct Atom;
@@ -67,6 +69,8 @@ class Dim {
   std::shared_ptr<const std::vector<Term>> terms_;
 };
 
+using Dims = SmallVector<Dim, 4>;
+
 // What a polynomial cannot look into. A Symbol has no operands, and its number is `last_symbol`.
 // FloorDiv and Product have two operands; Min, Max and Stretch have two or more.
 struct Atom {
@@ -74,7 +78,7 @@ struct Atom {
 
   Kind kind;
   int last_symbol;
-  std::vector<Dim> operands;
+  Dims operands;
   Interval range;
   std::size_t hash;
   int depth;  // of a Symbol: 0
@@ -123,8 +127,6 @@ std::ostream& operator<<(std::ostream& stream, const Dim& dim);
 struct DimHash {
   std::size_t operator()(const Dim& dim) const { return dim.hash(); }
 };
-
-using Dims = std::vector<Dim>;
 
 Dim sum(std::span<const Dim> dims);
 Dim product(std::span<const Dim> dims);

@@ -142,13 +142,21 @@ std::string to_string(const Op& op) {
 }
 
 Values live_nodes(const Graph& graph) {
-  std::vector<bool> needed(graph.nodes.size());
-  for (const Value output : graph.outputs) needed[output->id] = true;
+  Values all;
+  all.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes) all.push_back(&node);
+  return live_among(graph, all);
+}
+
+Values live_among(const Graph& graph, const Values& nodes) {
+  std::vector<std::uint8_t> needed(graph.nodes.size());
+  for (const Value output : graph.outputs) needed[output->id] = 1;
   Values live;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!needed[node->id] && !node->has_effects()) continue;
-    live.push_back(&*node);
-    for (const Value input : node->inputs) needed[input->id] = true;
+  live.reserve(nodes.size());
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (needed[(*node)->id] == 0 && !(*node)->has_effects()) continue;
+    live.push_back(*node);
+    for (const Value input : (*node)->inputs) needed[input->id] = 1;
   }
   std::ranges::reverse(live);
   return live;

@@ -17,7 +17,7 @@ namespace kaon::graph {
 
 struct Node;
 using Value = const Node*;
-using Values = std::vector<Value>;
+using Values = SmallVector<Value, 4>;
 
 struct Node {
   Op op;
@@ -44,6 +44,8 @@ struct Node {
   bool is_view() const {
     return is<op::Reshape>() || is<op::Transpose>() || is<op::Slice>() || is<op::Broadcast>();
   }
+  // What is below a Broadcast; otherwise the node itself.
+  Value unbroadcast() const { return is<op::Broadcast>() ? input() : this; }
   // Whether it must run even if nothing reads it.
   bool has_effects() const;
 };
@@ -69,6 +71,8 @@ struct Graph {
 
 // The nodes that a run needs, in order.
 Values live_nodes(const Graph& graph);
+// The same, of `nodes`, which have each input before its readers.
+Values live_among(const Graph& graph, const Values& nodes);
 
 // For each node id, how many live nodes and outputs read it.
 std::vector<int> count_uses(const Graph& graph, const Values& live);

@@ -110,6 +110,10 @@ void Symbols::learn(const Requirement& equality, std::vector<Requirement>& pendi
   const AtomPointer& atom = leading.factors[0];
   replacements_.insert_or_assign(atom, *value);
   simplified_ = AtomMap();
+  if (atom->operands.empty()) {
+    is_replaced_.resize(std::max<std::size_t>(is_replaced_.size(), last_symbol + 1));
+    is_replaced_[last_symbol] = true;
+  }
 
   // A replaced atom that holds this one will be spelled otherwise from now on: solve its equation again.
   for (auto entry = compound_.lower_bound(last_symbol); entry != compound_.end();) {
@@ -126,14 +130,28 @@ void Symbols::learn(const Requirement& equality, std::vector<Requirement>& pendi
   if (!atom->operands.empty()) compound_.emplace(last_symbol, Equation{atom, equality});
 }
 
+// Most sizes are polynomials in symbols that stand for themselves, and need no table to tell.
+bool Symbols::is_simple(const Dim& dim) const {
+  return dim.is_constant() || replacements_.empty() || !any_atom(dim, [this](const AtomPointer& atom) {
+           return !atom->operands.empty() ||
+                  (atom->last_symbol < std::ssize(is_replaced_) && is_replaced_[atom->last_symbol]);
+         });
+}
+
 Dim Symbols::simplify(const Dim& dim) const {
-  if (dim.is_constant() || replacements_.empty()) return dim;
+  if (is_simple(dim)) return dim;
   settle(dim);
   return substitute(dim);
 }
 
+void Symbols::simplify_in_place(std::span<Dim> dims) const {
+  for (Dim& dim : dims) {
+    if (!is_simple(dim)) dim = simplify(dim);
+  }
+}
+
 Dims Symbols::simplify(Dims dims) const {
-  for (Dim& dim : dims) dim = simplify(dim);
+  simplify_in_place(dims);
   return dims;
 }
 

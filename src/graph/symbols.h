@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -49,13 +50,16 @@ class Symbols {
   // The same size for every call that meets the requirements, with equal sizes spelled alike.
   Dim simplify(const Dim& dim) const;
   Dims simplify(Dims dims) const;
+  void simplify_in_place(std::span<Dim> dims) const;
 
  private:
   struct AtomHash {
     std::size_t operator()(const AtomPointer& atom) const { return atom->hash; }
   };
   struct AtomEqual {
-    bool operator()(const AtomPointer& a, const AtomPointer& b) const { return std::is_eq(compare(*a, *b)); }
+    bool operator()(const AtomPointer& a, const AtomPointer& b) const {
+      return a == b || std::is_eq(compare(*a, *b));
+    }
   };
   using AtomMap = std::unordered_map<AtomPointer, Dim, AtomHash, AtomEqual>;
   struct Equation {
@@ -65,6 +69,7 @@ class Symbols {
 
   void store(const Requirement& requirement);
   void learn(const Requirement& equality, std::vector<Requirement>& pending);
+  bool is_simple(const Dim& dim) const;
   void settle(const Dim& dim) const;
   Dim substitute(const Dim& dim) const;
 
@@ -75,6 +80,7 @@ class Symbols {
   // Mutable because chains of replacements are shortened as they are followed.
   mutable AtomMap replacements_;
   mutable AtomMap simplified_;
+  std::vector<bool> is_replaced_;  // by symbol
   // The replaced atoms that have operands, by last symbol.
   std::multimap<int, Equation> compound_;
 };

@@ -35,7 +35,7 @@ void add(TaskBuilder& b, Value node, const op::Map& map) {
   std::vector<View> operands;
   for (const Value input : node->inputs) {
     // Scattered elements that are read many times over are gathered once.
-    const Value stored = input->is<op::Broadcast>() ? input->input() : input;
+    const Value stored = input->unbroadcast();
     const bool repeats = 8 * typical_value(stored->element_count()) <= typical_value(node->element_count());
     const bool gathers = repeats && stored->is<op::Slice>() && stored->shape.back() == 1;
     operands.push_back(gathers ? b.dense(stored).broadcast(b.shape_of(input)) : b.view(input));

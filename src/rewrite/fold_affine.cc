@@ -37,7 +37,7 @@ std::optional<Affine> as_affine(Builder& b, Value node) {
 // An infinite factor would turn each zero weight into NaN.
 bool is_tame(Builder& b, const Affine& affine) {
   constexpr float kLimit = 1e18F;
-  const graph::TensorPointer data = b.evaluate(below_broadcast(affine.vector));
+  const graph::TensorPointer data = b.evaluate(affine.vector->unbroadcast());
   return std::ranges::all_of(data->values<float>(), [&](float value) {
     return std::abs(affine.op == ScalarOp::Div ? 1 / value : value) < kLimit;
   });

@@ -6,7 +6,7 @@ namespace kaon::rewrite {
 
 std::optional<double> scalar_value(Builder& b, Value x) {
   if (x == nullptr) return std::nullopt;
-  x = below_broadcast(x);
+  x = x->unbroadcast();
   if (!x->is_constant || x->element_count() != 1) return std::nullopt;
   if (x->type == DataType::Float32) return b.evaluate(x)->values<float>()[0];
   if (x->type == DataType::Float64) return b.evaluate(x)->values<double>()[0];
@@ -40,8 +40,6 @@ Value below_row_reshape(Value x) {
   if (!x->is<op::Reshape>() || x->rank() == 0 || x->input()->rank() == 0) return x;
   return x->shape.back() == x->input()->shape.back() ? x->input() : x;
 }
-
-Value below_broadcast(Value x) { return x->is<op::Broadcast>() ? x->input() : x; }
 
 Value flipped(Builder& b, Value x) { return b.move_axis(x, x->rank() - 1, x->rank() - 2); }
 

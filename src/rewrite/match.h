@@ -27,9 +27,6 @@ Value other_if(const std::optional<WithScalar>& match, double scalar);
 // What is below a Reshape that keeps the last axis; otherwise `x`.
 Value below_row_reshape(Value x);
 
-// What is below a Broadcast; otherwise `x`.
-Value below_broadcast(Value x);
-
 // With its last two axes swapped.
 Value flipped(Builder& b, Value x);
 

@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <utility>
 
-#include "rewrite/lineage.h"
-
 namespace kaon::rewrite {
 
 Rewriter::Rewriter(const graph::Graph& source, const graph::Evaluator& evaluator, RewriteFilter filter)
     : builder_(graph_, evaluator), filter_(std::move(filter)), replacements_(source.nodes.size()) {
   graph_.parameters = source.parameters;
   graph_.symbols = source.symbols;
-  for (const Value node : live_nodes(source)) {
+  const Values nodes = live_nodes(source);
+  for (const Value node : nodes) {
     Values inputs = node->inputs;
     for (Value& input : inputs) input = (*this)[input];
-    place(replacements_[node->id] = builder_.rebuild(node, std::move(inputs)));
+    replacements_[node->id] = builder_.rebuild(node, std::move(inputs));
   }
-  end_pass(source.outputs);
+  end_pass(nodes, source.outputs);
+  replacements_.assign(graph_.nodes.size(), nullptr);
 }
 
 graph::Graph Rewriter::finish() && {
@@ -51,63 +51,63 @@ void Rewriter::improve(const std::function<Value(Value)>& rule) {
 }
 
 void Rewriter::replace(const std::function<Value(Value)>& rule) {
-  std::vector<Succession> successions;
-  successions.reserve(live_.size());
+  successions_.clear();
+  bool has_changed = false;
   for (const Value old_node : live_) {
     builder_.set_origin(old_node->origin);
     const std::size_t first_made = graph_.nodes.size();
     const Value node = replacements_[old_node->id] = rule(old_node);
-    successions.push_back({old_node, node, first_made, graph_.nodes.size()});
+    successions_.push_back({old_node, node, first_made, graph_.nodes.size()});
+    has_changed |= node != old_node;
     if (node == nullptr) continue;
-    place(node);
     // A node that vanished hands its consumers to its input, and was one of that input's own.
-    const bool vanished =
-        std::ranges::any_of(old_node->inputs, [&](Value input) { return (*this)[input] == node; });
+    const bool vanished = node != old_node && std::ranges::any_of(old_node->inputs, [&](Value input) {
+                            return (*this)[input] == node;
+                          });
     count(node, uses(old_node) - static_cast<int>(vanished));
   }
-  end_pass(graph_.outputs);
-  merge_origins(graph_, successions, live_);
-}
-
-// After whatever a rule has made for it. That may be a long chain, so it keeps its own stack.
-void Rewriter::place(Value node) {
-  is_placed_.resize(graph_.nodes.size());
-  const auto is_placed = [this](Value x) -> bool { return is_placed_[x->id]; };
-  Values waiting;
-  while (!is_placed(node)) {
-    if (const auto input = std::ranges::find_if_not(node->inputs, is_placed); input != node->inputs.end()) {
-      waiting.push_back(std::exchange(node, *input));
-      continue;
-    }
-    is_placed_[node->id] = true;
-    placed_.push_back(node);
-    if (waiting.empty()) return;
-    node = waiting.back();
-    waiting.pop_back();
+  if (has_changed) {
+    end_pass(live_, graph_.outputs);
+    merge_origins(graph_, successions_, live_);
   }
+  replacements_.assign(graph_.nodes.size(), nullptr);
+  old_uses_.resize(graph_.nodes.size());
+  new_uses_.clear();
 }
 
-void Rewriter::end_pass(const Values& old_outputs) {
+// The replacements, each after whatever a rule has made for it. That may be a long chain, so no recursion.
+Values Rewriter::in_order(const Values& old_nodes) const {
+  Values placed, waiting;
+  placed.reserve(old_nodes.size());
+  std::vector<std::uint8_t> marks(graph_.nodes.size());
+  const auto is_placed = [&](Value x) { return marks[x->id] != 0; };
+  for (const Value old_node : old_nodes) {
+    for (Value node = (*this)[old_node]; node != nullptr && !is_placed(node);) {
+      if (const auto input = std::ranges::find_if_not(node->inputs, is_placed); input != node->inputs.end()) {
+        waiting.push_back(std::exchange(node, *input));
+        continue;
+      }
+      marks[node->id] = 1;
+      placed.push_back(node);
+      if (waiting.empty()) break;
+      node = waiting.back();
+      waiting.pop_back();
+    }
+  }
+  return placed;
+}
+
+void Rewriter::end_pass(const Values& old_nodes, const Values& old_outputs) {
+  const Values placed = in_order(old_nodes);
   Values outputs = old_outputs;
   for (Value& output : outputs) output = (*this)[output];
   graph_.outputs = std::move(outputs);
-  old_uses_.assign(graph_.nodes.size(), 0);
-  for (const Value output : graph_.outputs) ++old_uses_[output->id];
-  live_.clear();
-  for (auto node = placed_.rbegin(); node != placed_.rend(); ++node) {
-    if (uses(*node) == 0 && !(*node)->has_effects()) continue;
-    live_.push_back(*node);
-    for (const Value input : (*node)->inputs) ++old_uses_[input->id];
-  }
-  std::ranges::reverse(live_);
-  replacements_.assign(graph_.nodes.size(), nullptr);
-  new_uses_.clear();
-  placed_.clear();
-  is_placed_.clear();
+  live_ = live_among(graph_, placed);
+  old_uses_ = count_uses(graph_, live_);
 }
 
 void Rewriter::count(Value node, int uses) {
-  new_uses_.resize(builder_.graph().nodes.size());
+  if (static_cast<std::size_t>(node->id) >= new_uses_.size()) new_uses_.resize(graph_.nodes.size());
   new_uses_[node->id] += uses;
   // Rules look through views, and the builder merges them, so a view's consumers count for what is below it.
   for (int depth = 0; depth < 4 && uses > 1 && node->is_view(); ++depth) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/builder.h"
+#include "rewrite/lineage.h"
 #include "rewrite/rewrite.h"
 
 namespace kaon::rewrite {
@@ -47,16 +48,15 @@ class Rewriter {
 
  private:
   void count(Value node, int uses);
-  void place(Value node);
-  void end_pass(const Values& old_outputs);
+  Values in_order(const Values& old_nodes) const;
+  void end_pass(const Values& old_nodes, const Values& old_outputs);
 
   graph::Graph graph_;
   Builder builder_;
   RewriteFilter filter_;
   std::string_view pass_;
   Values live_;
-  Values placed_;  // the new nodes, in order
-  std::vector<bool> is_placed_;
+  std::vector<Succession> successions_;
   Values replacements_;
   std::vector<int> old_uses_;
   std::vector<int> new_uses_;

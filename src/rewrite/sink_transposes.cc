@@ -30,7 +30,7 @@ Value untransposed(Builder& b, Value x, const Order& order) {
 // The order that leaves the fewest elements to move, if that is not the one they have now.
 const Order* best_order(Builder& b, const Values& operands) {
   const auto moved = [](Value x) {
-    x = below_broadcast(x);
+    x = x->unbroadcast();
     return x->is<op::Transpose>() && !x->is_constant ? graph::typical_value(x->element_count()) : 0;
   };
   const Value largest =

@@ -37,7 +37,7 @@ class Unstacker {
     if (!x->is<op::Apply>() || depth > kMaxDepth || !(is_own || rewriter_.has_one_use(x))) return false;
     const double size = graph::typical_value(x->element_count());
     return std::ranges::all_of(x->inputs, [&](Value input) {
-      const Value stored = below_broadcast(input);
+      const Value stored = input->unbroadcast();
       const bool squared = x->inputs == Values{input, input};
       return 8 * graph::typical_value(stored->element_count()) <= size ||
              is_of_pairs(input, squared, depth + 1);

@@ -30,7 +30,7 @@ Value repeated_part(Builder& b, Value x) {
       transpose != nullptr && x->input()->is<op::Broadcast>()) {
     return b.transpose(x->input()->input(), transpose->order);
   }
-  return x->is<op::Broadcast>() ? x->input() : x;
+  return x->unbroadcast();
 }
 
 std::optional<ShorterTuples> without_whole_axes(Builder& b, Value data, Value indices) {
