@@ -73,6 +73,11 @@ void add_model_options(CLI::App& app, ModelOptions& options) {
   app.add_option("--isa", session.isa, "Use at most avx512, avx2, neon or scalar [KAON_ISA, or the best]")
       ->option_text("NAME")
       ->group(group);
+  app.add_option("--memory-limit", session.memory_limit,
+                 "The most scratch memory for a call, as in 2GiB [64GiB]")
+      ->option_text("SIZE")
+      ->transform(CLI::AsSizeValue(true))
+      ->group(group);
   app.add_flag_callback(
          "--no-rewrite", [&session] { session.rewrite = false; }, "Run the graph without optimising it")
       ->group(group);

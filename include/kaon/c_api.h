@@ -69,7 +69,7 @@ KAON_API const char* kaon_error_message(const KaonError* error);
 KAON_API void kaon_error_free(KaonError* error);
 
 KAON_API KaonError* kaon_options_create(KaonOptions** options);
-/* The keys are "device", "threads", "precision", "isa" and "external_data_folder", as in
+/* The keys are "device", "threads", "precision", "isa", "external_data_folder" and "memory_limit", as in
  * kaon::SessionOptions. */
 KAON_API KaonError* kaon_options_set(KaonOptions* options, const char* key, const char* value);
 /* `logger` receives the messages of level `least` and above. */

@@ -40,7 +40,8 @@ class OutputBuffer {
 using Completion = std::function<void(const std::exception_ptr& failure)>;
 
 // One thread's scratch memory for a session, which it keeps alive. Once it has seen its largest sizes,
-// a run takes no lock and makes no heap allocation. It serves one call at a time.
+// a run takes no lock and makes no heap allocation. It frees what a hundred runs in a row have mostly left
+// unused. It serves one call at a time.
 class KAON_API Context {
  public:
   explicit Context(const Session& session);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "kaon/export.h"
+#include "kaon/limits.h"
 #include "kaon/model_node.h"
 #include "kaon/tensor.h"
 
@@ -83,6 +84,9 @@ struct SessionOptions {
   std::function<void(const TracedValue&)> tracer{};
   // Is asked before each rewrite, and may forbid it.
   std::function<bool(const Rewrite&)> allow_rewrite{};
+  // The most bytes of the host's memory for one context's scratch, one output, or one constant that loading
+  // computes. More is ErrorCode::OutOfMemory.
+  std::size_t memory_limit = kDefaultMemoryLimit;
 };
 
 // An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.

@@ -30,6 +30,7 @@ class Options:
         cpu_fallback: bool = True,
         profile: bool = False,
         profile_spans: int = 0,
+        memory_limit: int | None = None,
     ) -> None: ...
 
 class Profile:

@@ -77,6 +77,7 @@ class InferenceSession(_kaon.Session):
         cpu_fallback: False refuses a model of which a GPU would leave any part to the CPU.
         profile: Times every step, for `profile()`.
         profile_spans: The most spans that a profile keeps for its timeline.
+        memory_limit: The most bytes for one call's scratch memory, or for one output. Without it, 64 GiB.
     """
 
     def __init__(
@@ -95,6 +96,7 @@ class InferenceSession(_kaon.Session):
         cpu_fallback: bool = True,
         profile: bool = False,
         profile_spans: int = 0,
+        memory_limit: int | None = None,
     ) -> None:
         options = SessionOptions() if sess_options is None else sess_options
         if not hasattr(options, "intra_op_num_threads"):
@@ -113,6 +115,7 @@ class InferenceSession(_kaon.Session):
             "cpu_fallback": cpu_fallback,
             "profile": profile or options.enable_profiling,
             "profile_spans": profile_spans or (_PROFILING_SPANS if options.enable_profiling else 0),
+            "memory_limit": memory_limit,
         }
         super().__init__(model, _kaon.Options(**self._settings))
         self._source = _File.at(model) if isinstance(model, Path) else model

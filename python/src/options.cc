@@ -14,7 +14,7 @@ namespace {
 void construct(SessionOptions* self, std::string device, std::optional<int> threads, std::string precision,
                const std::optional<std::string>& isa, bool rewrite,
                const std::optional<std::filesystem::path>& external_data_folder, bool cpu_fallback,
-               bool profile, std::size_t profile_spans) {
+               bool profile, std::size_t profile_spans, std::optional<std::size_t> memory_limit) {
   SessionOptions& options = *new (self) SessionOptions();
   options.device = std::move(device);
   options.threads = threads.value_or(1);
@@ -25,6 +25,7 @@ void construct(SessionOptions* self, std::string device, std::optional<int> thre
   options.cpu_fallback = cpu_fallback;
   options.profile = profile;
   options.profile_spans = profile_spans;
+  options.memory_limit = memory_limit.value_or(kDefaultMemoryLimit);
   options.logger = log_to_python;
 }
 
@@ -51,7 +52,8 @@ void define_options(nb::module_& module) {
   nb::class_<SessionOptions>(module, "Options")
       .def("__init__", construct, "device"_a = "cpu", "threads"_a = nb::none(), "precision"_a = "fp32",
            "isa"_a = nb::none(), "rewrite"_a = true, "external_data_folder"_a = nb::none(),
-           "cpu_fallback"_a = true, "profile"_a = false, "profile_spans"_a = 0);
+           "cpu_fallback"_a = true, "profile"_a = false, "profile_spans"_a = 0,
+           "memory_limit"_a = nb::none());
 }
 
 Session load(nb::handle model, const SessionOptions& options) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <new>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 #include "kaon/data_type.h"
@@ -36,6 +38,18 @@ template <class... Parts>
 template <class... Parts>
 [[noreturn]] void invalid_argument(const Parts&... parts) {
   fail(ErrorCode::InvalidArgument, parts...);
+}
+
+// Calls `work`, and turns the standard library's ways to run out of memory into an Error.
+template <class Work>
+decltype(auto) report_exhaustion(const Work& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::OutOfMemory, "out of memory");
+  } catch (const std::length_error&) {
+    fail(ErrorCode::OutOfMemory, "out of memory: more was asked for than can be addressed");
+  }
 }
 
 }  // namespace kaon

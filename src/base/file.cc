@@ -1,6 +1,5 @@
 #include "base/file.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -31,11 +30,10 @@ FileContent read_file(const std::filesystem::path& path) {
   const std::size_t expected = std::filesystem::file_size(path, unknown_size);
   FileContent content;
   for (std::size_t room = unknown_size ? 4096 : expected + 1;; room *= 2) {
-    GrowingBuffer larger;
-    std::byte* data = larger.reserve(room);
-    std::size_t filled = std::copy(content.bytes.begin(), content.bytes.end(), data) - data;
+    std::size_t filled = content.bytes.size();
+    std::byte* data = content.memory.extend(filled, room);
     filled += std::fread(data + filled, 1, room - filled, file.get());
-    content = {std::move(larger), {data, filled}};
+    content.bytes = {data, filled};
     if (filled < room) break;
   }
   if (std::ferror(file.get()) != 0) fail_to_read(path);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/fail.h"
 
@@ -26,13 +27,44 @@ std::byte* allocate_aligned(std::size_t bytes) {
   return data;
 }
 
+void MemoryAccount::refuse(std::size_t bytes) const {
+  fail(ErrorCode::OutOfMemory, "out of memory: ", bytes, " bytes are needed, and the limit is ", limit_);
+}
+
+bool MemoryAccount::review() {
+  constexpr std::size_t kWorthFreeing = std::size_t{16} << 20;
+  runs_ = 0;
+  ++reviews_;
+  return held() > 2 * used_.exchange(0) + kWorthFreeing;
+}
+
+void GrowingBuffer::Free::operator()(std::byte* data) const {
+  std::free(data);
+  if (account != nullptr) account->held_ -= capacity;
+}
+
 void GrowingBuffer::grow(std::size_t bytes) {
   data_.reset();
-  capacity_ = 0;
   // Events vary a little in size; room that is never touched costs no memory.
   const std::size_t capacity = bytes + bytes / 8 + 1;
-  data_.reset(allocate_aligned(capacity));
-  capacity_ = capacity;
+  if (account() != nullptr) account()->check(account()->held() + capacity);
+  data_ = {allocate_aligned(capacity), {account(), capacity}};
+  if (account() == nullptr) return;
+  account()->held_ += capacity;
+  count_as_used();
+}
+
+void GrowingBuffer::count_as_used() {
+  counted_at_ = account()->reviews_;
+  account()->used_ += capacity();
+}
+
+std::byte* GrowingBuffer::extend(std::size_t kept, std::size_t bytes) {
+  if (bytes < capacity()) return reserve(bytes);
+  GrowingBuffer larger(account());
+  std::copy_n(data(), kept, larger.reserve(std::max(bytes, kept + kept / 2)));
+  *this = std::move(larger);
+  return data();
 }
 
 }  // namespace kaon

@@ -19,7 +19,6 @@ class Body {
     void enter(const plan::Step& step, const Block& block, std::size_t first_capture);
     TensorView& argument(std::size_t index) { return inputs_[index]; }
     void run(OutputAllocator& outputs);
-    std::size_t scratch_bytes() const { return run_->scratch_bytes(); }
 
    private:
     const Body& body_;

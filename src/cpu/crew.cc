@@ -85,10 +85,4 @@ void Crew::take_tiles(Worker& worker) noexcept {
   }
 }
 
-std::size_t Crew::scratch_bytes() const {
-  std::size_t total = 0;
-  for (const Worker& worker : workers_) total += worker.scratch_bytes();
-  return total;
-}
-
 }  // namespace kaon::cpu

@@ -24,7 +24,6 @@ class Crew {
   void time_with(Meter& meter);
   // `control` is the calling thread's.
   void run(const Executable::Group& group, FloatControl& control);
-  std::size_t scratch_bytes() const;
 
  private:
   // 1 unless more threads would pay.

@@ -40,7 +40,7 @@ Executable::Executable(plan::Plan given, kernels::Isa isa, bool in_bfloat16)
 }
 
 std::unique_ptr<ProgramRun> Executable::start(const Frame& outer) const {
-  return std::make_unique<Execution>(*this, *outer.threads);
+  return std::make_unique<Execution>(*this, *outer.account, *outer.threads);
 }
 
 }  // namespace kaon::cpu

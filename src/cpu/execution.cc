@@ -8,15 +8,11 @@
 
 namespace kaon::cpu {
 
-Execution::Execution(const Executable& executable, Threads threads)
-    : executable_(executable), crew_(executable, frame_, std::move(threads)) {
-  const plan::Plan& plan = executable.plan;
-  frame_.registers = plan.program.initial_registers();
-  frame_.memory.resize(plan.spaces.size());
-  frame_.states.resize(plan.spaces.size());
-  for (const plan::Space& space : plan.spaces) {
-    frame_.spaces.push_back(address_of(space.constant ? space.constant->data() : nullptr));
-  }
+Execution::Execution(const Executable& executable, MemoryAccount& account, Threads threads)
+    : executable_(executable),
+      frame_{.registers = executable.plan.program.initial_registers(), .account = &account},
+      crew_(executable, frame_, std::move(threads)) {
+  for (const plan::Space& space : executable.plan.spaces) frame_.add_space(space.constant.get());
 }
 
 void Execution::report_to(Ledger& ledger, Meter* outer) {
@@ -52,19 +48,13 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
     crew_.reserve_tiles(registers[stage.tile_bytes]);
     control.flush_subnormals(false);  // for the host's allocator
     for (const int output : stage.outputs) {
+      frame_.account->check(byte_size(plan.outputs[output], registers));
       frame_.spaces[plan.outputs[output].space] =
           address_of(allocate_output(plan, output, registers, outputs));
     }
     for (const Executable::Group& group : executable_.stages[index]) crew_.run(group, control);
   }
   if (meter_) meter_->end_run(registers, !sizes_hold || plan.stages.size() > 1);
-}
-
-std::size_t Execution::scratch_bytes() const {
-  std::size_t total = crew_.scratch_bytes();
-  for (const GrowingBuffer& buffer : frame_.memory) total += buffer.capacity();
-  for (const std::unique_ptr<StepState>& state : frame_.states) total += state ? state->scratch_bytes() : 0;
-  return total;
 }
 
 }  // namespace kaon::cpu

@@ -12,7 +12,7 @@ namespace kaon::cpu {
 // The memory and the sizes of one run at a time. Once it has seen its largest sizes it allocates nothing.
 class Execution final : public ProgramRun {
  public:
-  explicit Execution(const Executable& executable, Threads threads = {});
+  Execution(const Executable& executable, MemoryAccount& account, Threads threads = {});
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
 
@@ -23,7 +23,6 @@ class Execution final : public ProgramRun {
 
   void inherit(const Frame& outer) override;
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) override;
-  std::size_t scratch_bytes() const override;
 
  private:
   const Executable& executable_;

@@ -24,7 +24,6 @@ class IfRoutine final : public Routine {
   struct State final : StepState {
     State(const IfRoutine& routine, const Frame& outer)
         : if_true(routine.if_true_, outer), if_false(routine.if_false_, outer) {}
-    std::size_t scratch_bytes() const override { return if_true.scratch_bytes() + if_false.scratch_bytes(); }
 
     Body::Run if_true;
     Body::Run if_false;

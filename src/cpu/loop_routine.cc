@@ -13,16 +13,14 @@ constexpr std::size_t kFirstCarried = 2;  // after the trip count and the condit
 // One result of a loop, as it stands between iterations.
 class Tally {
  public:
-  explicit Tally(bool appends) : appends_(appends) {}
+  Tally(bool appends, MemoryAccount* account)
+      : appends_(appends), turns_{GrowingBuffer(account), GrowingBuffer(account)}, whole_(account) {}
 
   const TensorView& value() const { return value_; }
-  std::size_t scratch_bytes() const {
-    return turns_[0].capacity() + turns_[1].capacity() + whole_.capacity();
-  }
 
   void start(const TensorView& initial) {
     value_ = initial;
-    whole_.clear();
+    whole_bytes_ = 0;
     if (appends_) append_bytes(initial);
   }
 
@@ -46,15 +44,17 @@ class Tally {
 
  private:
   void append_bytes(const TensorView& part) {
-    const auto* bytes = static_cast<const std::byte*>(part.data());
-    whole_.insert(whole_.end(), bytes, bytes + part.byte_size());
+    std::byte* whole = whole_.extend(whole_bytes_, whole_bytes_ + part.byte_size());
+    std::copy_n(static_cast<const std::byte*>(part.data()), part.byte_size(), whole + whole_bytes_);
+    whole_bytes_ += part.byte_size();
   }
 
   bool appends_;
   TensorView value_;
   TensorView received_;
   std::array<GrowingBuffer, 2> turns_;
-  std::vector<std::byte> whole_;
+  GrowingBuffer whole_;
+  std::size_t whole_bytes_ = 0;
 };
 
 class LoopRoutine final : public Routine {
@@ -91,16 +91,11 @@ class LoopRoutine final : public Routine {
  private:
   struct State final : StepState, OutputAllocator {
     State(const LoopRoutine& routine, const Frame& outer) : body(routine.body_, outer) {
-      for (const bool appends : routine.op_.appends) tallies.emplace_back(appends);
+      for (const bool appends : routine.op_.appends) tallies.emplace_back(appends, outer.account);
     }
 
     void* allocate(std::size_t output, DataType type, const Shape& shape) override {
       return output == 0 ? &goes_on : tallies[output - 1].receive(iteration, type, shape);
-    }
-    std::size_t scratch_bytes() const override {
-      std::size_t total = body.scratch_bytes();
-      for (const Tally& tally : tallies) total += tally.scratch_bytes();
-      return total;
     }
 
     Body::Run body;

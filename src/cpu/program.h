@@ -17,7 +17,6 @@ class ProgramRun {
   virtual void inherit(const Frame& outer) = 0;
   // The inputs are in the plan's order.
   virtual void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) = 0;
-  virtual std::size_t scratch_bytes() const = 0;
 };
 
 class Program {
@@ -26,11 +25,5 @@ class Program {
   virtual std::size_t input_count() const = 0;
   virtual std::unique_ptr<ProgramRun> start(const Frame& outer) const = 0;
 };
-
-// Steps add offsets to the address of an empty tensor too.
-inline std::byte* address_of(const void* data) {
-  alignas(8) static constexpr std::byte kNowhere[8] = {};
-  return const_cast<std::byte*>(data == nullptr ? kNowhere : static_cast<const std::byte*>(data));
-}
 
 }  // namespace kaon::cpu

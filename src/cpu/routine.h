@@ -21,11 +21,16 @@ class Meter;
 class WeightStore;
 struct Threads;
 
+// Steps add offsets to the address of an empty tensor too.
+inline std::byte* address_of(const void* data) {
+  alignas(8) static constexpr std::byte kNowhere[8] = {};
+  return const_cast<std::byte*>(data == nullptr ? kNowhere : static_cast<const std::byte*>(data));
+}
+
 // What a step keeps from one run of a context to the next.
 class StepState {
  public:
   virtual ~StepState() = default;
-  virtual std::size_t scratch_bytes() const = 0;
 };
 
 // What all threads of a run share.
@@ -34,10 +39,17 @@ struct Frame {
   std::vector<std::byte*> spaces;
   std::vector<GrowingBuffer> memory;               // by space, for those that the run owns
   std::vector<std::unique_ptr<StepState>> states;  // by the space of the step's first result
+  MemoryAccount* account = nullptr;
   const Threads* threads = nullptr;
   const std::atomic<bool>* cancelled = nullptr;
   Meter* meter = nullptr;  // while profiling
 
+  // `constant` is null for a space that runs fill.
+  void add_space(const Tensor* constant) {
+    spaces.push_back(address_of(constant != nullptr ? constant->data() : nullptr));
+    memory.emplace_back(account);
+    states.emplace_back();
+  }
   bool is_cancelled() const { return cancelled != nullptr && cancelled->load(std::memory_order_relaxed); }
 };
 

@@ -7,6 +7,8 @@ namespace kaon::cpu {
 
 Worker::Worker(const Executable& executable, Frame& frame)
     : frame_(frame),
+      tile_memory_(frame.account),
+      scratch_(frame.account),
       cursors_(executable.max_operands),
       nested_(executable.max_operands, executable.max_batch_rank) {}
 

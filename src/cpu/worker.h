@@ -25,7 +25,6 @@ class alignas(64) Worker {
     timer_ == nullptr ? run_steps<false>(group, first_row, rows, control, turns)
                       : run_steps<true>(group, first_row, rows, control, turns);
   }
-  std::size_t scratch_bytes() const { return tile_memory_.capacity() + scratch_.capacity(); }
 
  private:
   template <bool kTimed>

@@ -8,13 +8,8 @@
 namespace kaon::gpu {
 
 CpuSide::CpuSide(const cpu::Executable& executable, const cpu::Threads& threads)
-    : executable_(executable), crew_(executable, frame_, threads) {
-  const std::vector<plan::Space>& spaces = executable.plan.spaces;
-  frame_.memory.resize(spaces.size());
-  frame_.states.resize(spaces.size());
-  for (const plan::Space& space : spaces) {
-    frame_.spaces.push_back(cpu::address_of(space.constant ? space.constant->data() : nullptr));
-  }
+    : executable_(executable), frame_{.account = &account_}, crew_(executable, frame_, threads) {
+  for (const plan::Space& space : executable.plan.spaces) frame_.add_space(space.constant.get());
 }
 
 // A result is fetched too if the step leaves gaps in it, or changes it in place.

@@ -32,6 +32,7 @@ class CpuSide {
                     std::vector<Lease>& leases);
 
   const cpu::Executable& executable_;
+  MemoryAccount account_;
   cpu::Frame frame_;
   cpu::Crew crew_;
   // Of the split that is running.

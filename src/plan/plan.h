@@ -124,6 +124,7 @@ Plan make_plan(const graph::Graph& graph, const PlanOptions& options = {});
 bool bind_input(const RegisterTable& program, const Port& port, const TensorView& tensor,
                 std::int64_t* registers);
 Shape read_shape(const Registers& sizes, const std::int64_t* registers);
+std::size_t byte_size(const Port& port, const std::int64_t* registers);
 
 // One line for each step.
 std::ostream& operator<<(std::ostream& stream, const Plan& plan);

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "plan/plan.h"
+#include "plan/size_arithmetic.h"
 
 namespace kaon::plan {
 namespace {
@@ -23,6 +24,12 @@ Shape read_shape(const Registers& sizes, const std::int64_t* registers) {
   std::array<std::int64_t, Shape::kMaxRank> values;  // NOLINT(*-member-init)
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) values[axis] = registers[sizes[axis]];
   return Shape(std::span(values.data(), sizes.size()));
+}
+
+std::size_t byte_size(const Port& port, const std::int64_t* registers) {
+  auto bytes = static_cast<std::int64_t>(size_of(port.type));
+  for (const Register size : port.shape) bytes = sizes::multiply(bytes, registers[size]);
+  return static_cast<std::size_t>(bytes);
 }
 
 bool bind_input(const RegisterTable& program, const Port& port, const TensorView& tensor,

@@ -27,7 +27,8 @@ double seconds_for(kernels::Isa isa, std::int64_t rows, std::int64_t columns, in
   graph::Builder builder(graph, make_evaluator(isa));
   graph.outputs = {formula(builder, builder.parameter("x", DataType::Float32, {rows, columns}))};
   const cpu::Executable executable(plan::make_plan(rewrite::optimize(graph, builder.evaluator())), isa);
-  cpu::Execution execution(executable);
+  MemoryAccount account;
+  cpu::Execution execution(executable, account);
   const Tensor x = ones(rows, columns);
   const TensorView* input = &x;
   ReusedOutputs outputs(1);

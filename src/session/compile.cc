@@ -13,12 +13,13 @@ bool in_bfloat16(kernels::Isa isa, const SessionOptions& options) {
   return options.precision == "bf16" && pair_kernels(isa).available;
 }
 
-graph::Evaluator make_evaluator(kernels::Isa isa) {
-  return [isa](const graph::Graph& graph) {
+graph::Evaluator make_evaluator(kernels::Isa isa, std::size_t memory_limit) {
+  return [isa, memory_limit](const graph::Graph& graph) {
     const cpu::Executable executable(plan::make_plan(graph, {.tile = false}), isa);
     FreshOutputs outputs(graph.outputs.size());
+    MemoryAccount account(memory_limit);
     try {
-      cpu::Execution(executable).run({}, outputs);
+      cpu::Execution(executable, account).run({}, outputs);
     } catch (const Error& error) {
       // No caller has given anything yet, so a bad value is the model's.
       if (error.code() != ErrorCode::InvalidArgument) throw;
@@ -30,7 +31,8 @@ graph::Evaluator make_evaluator(kernels::Isa isa) {
 
 Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,
                  const SessionOptions& options, Profiler* profiler) {
-  if (options.rewrite) graph = rewrite::optimize(graph, make_evaluator(isa), options.allow_rewrite);
+  if (options.rewrite)
+    graph = rewrite::optimize(graph, make_evaluator(isa, options.memory_limit), options.allow_rewrite);
   plan::Plan plan =
       gpu != nullptr ? gpu::make_plan(graph, *gpu, profiler != nullptr)
                      : plan::make_plan(graph, {.tile = options.rewrite, .list_lodgers = profiler != nullptr});

@@ -18,7 +18,7 @@ struct Settings;
 bool in_bfloat16(kernels::Isa isa, const SessionOptions& options);
 
 // Runs constant subgraphs on the kernels of `isa`.
-graph::Evaluator make_evaluator(kernels::Isa isa);
+graph::Evaluator make_evaluator(kernels::Isa isa, std::size_t memory_limit = kDefaultMemoryLimit);
 
 // For the CPU, unless there are settings for a GPU. `profiler` may be null.
 Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,

@@ -33,7 +33,7 @@ void Context::run(std::span<const Input> inputs, OutputAllocator& outputs) {
 }
 
 std::span<const TensorView> Context::run(std::span<const Input> inputs) {
-  impl_->outputs.avoid(inputs);
+  impl_->outputs.prepare_for(inputs);
   impl_->runner.run(inputs, impl_->outputs);
   return impl_->outputs.views();
 }

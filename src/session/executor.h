@@ -20,17 +20,23 @@ struct Compiled {
   std::shared_ptr<const gpu::Program> on_gpu{};
 };
 
+// What a context lends to all that it runs.
+struct Facilities {
+  const cpu::Threads& threads;
+  MemoryAccount& memory;
+  const std::atomic<bool>* cancelled;  // loops stop whenever it is set
+  Ledger* ledger;                      // null unless the session profiles
+};
+
 // Runs on tensors in the host's memory, one call at a time.
 class Executor {
  public:
-  // Loops stop whenever `cancelled` is set. `ledger` is null unless the session profiles.
-  Executor(const Compiled& compiled, const cpu::Threads& threads, const std::atomic<bool>* cancelled,
-           Ledger* ledger);
+  Executor(const Compiled& compiled, const Facilities& facilities);
   ~Executor();
 
   // The inputs are in the plan's order.
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
-  std::size_t scratch_bytes() const;
+  std::size_t device_bytes() const;
   Traffic traffic() const;
 
  private:

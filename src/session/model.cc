@@ -1,7 +1,6 @@
 #include "session/model.h"
 
 #include <cstdlib>
-#include <new>
 
 #include "base/fail.h"
 #include "base/file.h"
@@ -84,9 +83,9 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
   const kernels::Isa isa = check_options(options);
   std::shared_ptr<gpu::Device> device = gpu::choose_device(options, logger_of(options));
   const FloatControl float_control;
-  try {
-    const onnx::ImportOptions import_options{folder, make_evaluator(isa), logger_of(options),
-                                             options.custom_operators, options.tracer};
+  return report_exhaustion([&] {
+    const onnx::ImportOptions import_options{folder, make_evaluator(isa, options.memory_limit),
+                                             logger_of(options), options.custom_operators, options.tracer};
     std::vector<std::byte> kept;
     onnx::ImportedModel imported = [&] {
       const auto [memory, bytes] = read();
@@ -94,8 +93,12 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
       if (first.is_question) kept.assign(bytes.begin(), bytes.end());
       return first;
     }();
-    Model model{std::move(imported.inputs), std::move(imported.outputs), std::move(imported.metadata),
-                imported.lowest_precision, isa};
+    Model model{std::move(imported.inputs),
+                std::move(imported.outputs),
+                std::move(imported.metadata),
+                imported.lowest_precision,
+                isa,
+                options.memory_limit};
     model.threads = threads_of(options);
     const GpuSettings gpu = gpu_settings(std::move(device), model, options);
     if (gpu) model.placement.device = gpu->device->info;
@@ -112,9 +115,7 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
     logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ",
                                             gpu ? model.placement.device.id : name_of(isa)));
     return model;
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::OutOfMemory, "out of memory while loading the model");
-  }
+  });
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct Model {
   Metadata metadata;
   DataType lowest_precision;
   kernels::Isa isa;
+  std::size_t memory_limit;
   // One of these two is empty.
   Compiled compiled{};
   std::unique_ptr<const Variants> variants{};

@@ -1,6 +1,7 @@
 // Places for a run's outputs.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -33,16 +34,24 @@ class FreshOutputs final : public OutputAllocator {
 // Memory that is kept from run to run. The outputs of one run may be the inputs of the next.
 class ReusedOutputs final : public OutputAllocator {
  public:
-  explicit ReusedOutputs(std::size_t count) : views_(count), buffers_(count), spares_(count) {}
+  explicit ReusedOutputs(std::size_t count) : views_(count) {
+    for (std::size_t output = 0; output < count; ++output) {
+      buffers_.emplace_back(&account_);
+      spares_.emplace_back(&account_);
+    }
+  }
 
-  // Keeps the next run's outputs off any of `inputs`.
-  void avoid(std::span<const Input> inputs) {
+  // Keeps the next run's outputs off any of `inputs`, and frees what has long been idle.
+  void prepare_for(std::span<const Input> inputs) {
+    const bool frees = account_.finds_waste();
     for (std::size_t output = 0; output < buffers_.size(); ++output) {
-      for (const Input& input : inputs) {
-        if (!buffers_[output].contains(input.tensor.data())) continue;
-        std::swap(buffers_[output], spares_[output]);
-        break;
-      }
+      const auto is_inside = [&](const Input& input) {
+        return buffers_[output].contains(input.tensor.data());
+      };
+      const bool is_read = std::ranges::any_of(inputs, is_inside);
+      if (is_read) std::swap(buffers_[output], spares_[output]);
+      if (frees) buffers_[output].release();
+      if (frees && !is_read) spares_[output].release();
     }
   }
 
@@ -55,6 +64,7 @@ class ReusedOutputs final : public OutputAllocator {
   std::span<const TensorView> views() const { return views_; }
 
  private:
+  MemoryAccount account_{SIZE_MAX};  // the run has checked each output
   std::vector<TensorView> views_;
   std::vector<GrowingBuffer> buffers_;
   std::vector<GrowingBuffer> spares_;

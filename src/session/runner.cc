@@ -1,7 +1,6 @@
 #include "session/runner.h"
 
 #include <algorithm>
-#include <new>
 
 #include "base/fail.h"
 
@@ -21,28 +20,35 @@ std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) 
 
 Runner::Runner(const Model& model)
     : model_(model),
+      memory_(model.memory_limit),
       ledger_(model.profiler ? &model.profiler->ledger() : nullptr),
       ordered_(model.inputs.size()) {
-  if (model.variants) {
-    variants_ = std::make_unique<VariantExecution>(*model.variants, model.threads, &cancelled_, ledger_);
+  start_afresh();
+}
+
+void Runner::start_afresh() {
+  const Facilities facilities{model_.threads, memory_, &cancelled_, ledger_};
+  if (model_.variants) {
+    variants_ = std::make_unique<VariantExecution>(*model_.variants, facilities);
   } else {
-    execution_ = std::make_unique<Executor>(model.compiled, model.threads, &cancelled_, ledger_);
+    execution_ = std::make_unique<Executor>(model_.compiled, facilities);
   }
 }
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   const Ticks start = ledger_ != nullptr ? read_ticks() : 0;
   put_in_order(model_.inputs, inputs, ordered_);
-  try {
-    if (execution_) {
-      execution_->run(ordered_, outputs);
-    } else {
-      variants_->run(ordered_, outputs);
+  report_exhaustion([&] {
+    if (memory_.finds_waste()) start_afresh();
+    try {
+      execution_ ? execution_->run(ordered_, outputs) : variants_->run(ordered_, outputs);
+    } catch (const Error& error) {
+      // What the call took before it failed would count against the next.
+      if (error.code() == ErrorCode::OutOfMemory) start_afresh();
+      throw;
     }
     if (ledger_ != nullptr) ledger_->add_call(start, read_ticks());
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::OutOfMemory, "out of memory");
-  }
+  });
 }
 
 void put_in_order(const std::vector<TensorInfo>& expected, std::span<const Input> inputs,

@@ -21,14 +21,18 @@ class Runner {
 
   void run(std::span<const Input> inputs, OutputAllocator& outputs);
   std::size_t scratch_bytes() const {
-    return execution_ ? execution_->scratch_bytes() : variants_->scratch_bytes();
+    return memory_.held() + (execution_ ? execution_->device_bytes() : variants_->device_bytes());
   }
   Traffic traffic() const { return execution_ ? execution_->traffic() : variants_->traffic(); }
   // From any thread.
   void set_cancelled(bool cancelled) { cancelled_ = cancelled; }
 
  private:
+  // With no memory but the least.
+  void start_afresh();
+
   const Model& model_;
+  MemoryAccount memory_;
   Ledger* ledger_;  // while profiling
   std::atomic<bool> cancelled_{false};
   // One of these two is null.

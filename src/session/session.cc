@@ -1,5 +1,7 @@
 #include "kaon/session.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "session/outputs.h"
 #include "session/session_impl.h"
@@ -16,13 +18,26 @@ Ledger& ledger_of(const Model& model) {
 
 std::string_view version() { return KAON_VERSION; }
 
-void Session::Impl::run(std::span<const Input> inputs, OutputAllocator& outputs) const {
-  std::unique_ptr<Runner> runner;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    runner = std::move(idle_.back());
-    idle_.pop_back();
+std::unique_ptr<Runner> Session::Impl::borrow() const {
+  constexpr std::size_t kCallsPerReview = 1000;
+  std::unique_lock lock(mutex_);
+  // A runner frees memory only as it runs, so one that a burst of threads has left behind must go.
+  if (++calls_ % kCallsPerReview == 0) {
+    idle_.erase(idle_.begin(), idle_.begin() + static_cast<std::ptrdiff_t>(unneeded_));
+    unneeded_ = idle_.size();
   }
-  if (!runner) runner = std::make_unique<Runner>(model);
+  if (idle_.empty()) {
+    lock.unlock();
+    return std::make_unique<Runner>(model);
+  }
+  std::unique_ptr<Runner> runner = std::move(idle_.back());
+  idle_.pop_back();
+  unneeded_ = std::min(unneeded_, idle_.size());
+  return runner;
+}
+
+void Session::Impl::run(std::span<const Input> inputs, OutputAllocator& outputs) const {
+  std::unique_ptr<Runner> runner = borrow();
   // After an error the runner is dropped, and with it any memory that a bad input made it take.
   runner->run(inputs, outputs);
   const std::lock_guard lock(mutex_);

@@ -14,13 +14,8 @@ bool are_equal(const TensorView& a, const TensorView& b) {
 
 }  // namespace
 
-VariantExecution::VariantExecution(const Variants& variants, const cpu::Threads& threads,
-                                   const std::atomic<bool>* cancelled, Ledger* ledger)
-    : variants_(variants),
-      threads_(threads),
-      cancelled_(cancelled),
-      ledger_(ledger),
-      ranks_(variants.unranked_inputs().size()) {}
+VariantExecution::VariantExecution(const Variants& variants, const Facilities& facilities)
+    : variants_(variants), facilities_(facilities), ranks_(variants.unranked_inputs().size()) {}
 
 void VariantExecution::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {
   if (leaves_ > Variants::kMostKept) {
@@ -63,15 +58,16 @@ VariantExecution::Node& VariantExecution::follow(std::vector<Node*>& choices, co
 
 VariantExecution::Node& VariantExecution::add_node(std::vector<Node*>& choices, onnx::Answers answers) {
   std::shared_ptr<const Variant> variant = variants_.find(answers);
-  Node& node = *nodes_.emplace_back(std::make_unique<Node>(std::move(answers), std::move(variant), *this));
+  Node& node =
+      *nodes_.emplace_back(std::make_unique<Node>(std::move(answers), std::move(variant), facilities_));
   leaves_ += choices.empty() ? 0 : 1;
   choices.push_back(&node);
   return node;
 }
 
-std::size_t VariantExecution::scratch_bytes() const {
+std::size_t VariantExecution::device_bytes() const {
   std::size_t total = 0;
-  for (const std::unique_ptr<Node>& node : nodes_) total += node->execution.scratch_bytes();
+  for (const std::unique_ptr<Node>& node : nodes_) total += node->execution.device_bytes();
   return total;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -15,20 +14,16 @@ namespace kaon {
 // allocates.
 class VariantExecution {
  public:
-  // `ledger` may be null.
-  VariantExecution(const Variants& variants, const cpu::Threads& threads, const std::atomic<bool>* cancelled,
-                   Ledger* ledger);
+  VariantExecution(const Variants& variants, const Facilities& facilities);
 
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
-  std::size_t scratch_bytes() const;
+  std::size_t device_bytes() const;
   Traffic traffic() const { return traffic_; }
 
  private:
   struct Node {
-    Node(onnx::Answers given, std::shared_ptr<const Variant> found, const VariantExecution& owner)
-        : answers(std::move(given)),
-          variant(std::move(found)),
-          execution(variant->compiled, owner.threads_, owner.cancelled_, owner.ledger_) {}
+    Node(onnx::Answers given, std::shared_ptr<const Variant> found, const Facilities& facilities)
+        : answers(std::move(given)), variant(std::move(found)), execution(variant->compiled, facilities) {}
 
     onnx::Answers answers;
     std::shared_ptr<const Variant> variant;
@@ -42,9 +37,7 @@ class VariantExecution {
   Node& add_node(std::vector<Node*>& choices, onnx::Answers answers);
 
   const Variants& variants_;
-  const cpu::Threads& threads_;
-  const std::atomic<bool>* cancelled_;
-  Ledger* ledger_;
+  Facilities facilities_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<Node*> first_;
   std::size_t leaves_ = 0;

@@ -1,7 +1,6 @@
 #include "standalone/program.h"
 
 #include <algorithm>
-#include <new>
 
 #include "base/fail.h"
 #include "base/float_control.h"
@@ -23,8 +22,8 @@ Program::Program(const std::shared_ptr<Weights>& weights, const ProgramDescripti
 
 Program::~Program() = default;
 
-std::unique_ptr<cpu::ProgramRun> Program::start(const cpu::Frame& /*outer*/) const {
-  return std::make_unique<Run>(*this);
+std::unique_ptr<cpu::ProgramRun> Program::start(const cpu::Frame& outer) const {
+  return std::make_unique<Run>(*this, outer.account);
 }
 
 plan::Registers Program::registers_of(Sizes sizes) {
@@ -69,13 +68,11 @@ const Step& Program::add_step(const graph::Op& op, const StepDescription& descri
 
 std::shared_ptr<const Program> load(MakeProgram make, const std::shared_ptr<Weights>& weights) {
   const FloatControl float_control;
-  try {
+  return report_exhaustion([&] {
     std::shared_ptr<const Program> program(make(weights));
     weights->finish_loading();
     return program;
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::OutOfMemory, "out of memory while loading the model");
-  }
+  });
 }
 
 }  // namespace kaon::standalone

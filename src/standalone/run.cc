@@ -1,7 +1,6 @@
 #include "standalone/run.h"
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
 #include "base/fail.h"
@@ -9,17 +8,15 @@
 
 namespace kaon::standalone {
 
-Run::Run(const Program& program)
+Run::Run(const Program& program, MemoryAccount* outer)
     : program_(program),
+      frame_{.registers = program.registers_.initial_registers(),
+             .account = outer != nullptr ? outer : &account_},
       nested_(program.max_operands_, program.max_batch_rank_),
-      spare_outputs_(program.outputs_.size()),
+      scratch_(frame_.account),
       views_(program.outputs_.size()) {
-  frame_.registers = program.registers_.initial_registers();
-  frame_.memory.resize(program.constants_.size());
-  frame_.states.resize(program.constants_.size());
-  for (const graph::TensorPointer& constant : program.constants_) {
-    frame_.spaces.push_back(cpu::address_of(constant ? constant->data() : nullptr));
-  }
+  for (const graph::TensorPointer& constant : program.constants_) frame_.add_space(constant.get());
+  while (spare_outputs_.size() < views_.size()) spare_outputs_.emplace_back(frame_.account);
 }
 
 Run::~Run() = default;
@@ -53,14 +50,11 @@ void Run::bind(std::size_t input, const void* data, std::size_t count,
 }
 
 void Run::execute(OutputAllocator* outputs) {
+  if (account_.finds_waste()) free_memory();
   FloatControl control;
   outputs_ = outputs;
   control_ = &control;
-  try {
-    program_.execute(*this);
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::OutOfMemory, "out of memory");
-  }
+  report_exhaustion([this] { program_.execute(*this); });
   control_ = nullptr;
 }
 
@@ -93,13 +87,9 @@ void Run::allocate_output(std::size_t output) {
         cpu::address_of(outputs_->allocate(output, port.type, plan::read_shape(port.shape, registers())));
     return;
   }
-  // The outputs of one call may be the inputs of the next.
   GrowingBuffer& memory = frame_.memory[port.space];
-  const auto is_inside = [&](const plan::Port& input) { return memory.contains(space(input.space)); };
-  if (std::ranges::any_of(program_.inputs_, is_inside)) std::swap(memory, spare_outputs_[output]);
-  auto bytes = static_cast<std::int64_t>(size_of(port.type));
-  for (const plan::Register size : port.shape) bytes = plan::sizes::multiply(bytes, frame_.registers[size]);
-  reserve(port.space, bytes);
+  if (holds_an_input(memory)) std::swap(memory, spare_outputs_[output]);
+  frame_.spaces[port.space] = memory.reserve(byte_size(port, registers()));
 }
 
 void Run::operator()(const Step& step, std::int64_t first, std::int64_t rows,
@@ -118,12 +108,20 @@ void Run::operator()(const Step& step, std::int64_t first, std::int64_t rows,
   }
 }
 
-std::size_t Run::scratch_bytes() const {
-  std::size_t total = scratch_.capacity();
-  for (const GrowingBuffer& buffer : frame_.memory) total += buffer.capacity();
-  for (const GrowingBuffer& buffer : spare_outputs_) total += buffer.capacity();
-  for (const auto& state : frame_.states) total += state ? state->scratch_bytes() : 0;
-  return total;
+// The outputs of one call may be the inputs of the next.
+bool Run::holds_an_input(const GrowingBuffer& memory) const {
+  return std::ranges::any_of(program_.inputs_,
+                             [&](const plan::Port& input) { return memory.contains(space(input.space)); });
+}
+
+void Run::free_memory() {
+  scratch_.release();
+  for (std::unique_ptr<cpu::StepState>& state : frame_.states) state.reset();
+  for (std::vector<GrowingBuffer>* buffers : {&frame_.memory, &spare_outputs_}) {
+    for (GrowingBuffer& memory : *buffers) {
+      if (!holds_an_input(memory)) memory.release();
+    }
+  }
 }
 
 }  // namespace kaon::standalone

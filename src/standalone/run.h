@@ -37,7 +37,8 @@ class Tile {
 
 class Run final : public cpu::ProgramRun {
  public:
-  explicit Run(const Program& program);
+  // `outer` is for a body.
+  explicit Run(const Program& program, MemoryAccount* outer = nullptr);
   ~Run() override;
 
   // For Session::infer: bind each input, execute, and take each result.
@@ -56,10 +57,11 @@ class Run final : public cpu::ProgramRun {
   // For Session::run.
   std::span<const TensorView> run(std::span<const TensorView> inputs);
 
+  std::size_t scratch_bytes() const { return account_.held(); }
+
   // For the routine of an If or a Loop.
   void inherit(const cpu::Frame& outer) override;
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) override;
-  std::size_t scratch_bytes() const override;
 
   // For Program::execute.
   std::int64_t* registers() { return frame_.registers.data(); }
@@ -78,8 +80,11 @@ class Run final : public cpu::ProgramRun {
   void bind(std::size_t input, const void* data, std::size_t count,
             std::initializer_list<std::int64_t> shape);
   void bind(std::size_t input, const TensorView& tensor);
+  bool holds_an_input(const GrowingBuffer& memory) const;
+  void free_memory();
 
   const Program& program_;
+  MemoryAccount account_;  // a body's stays empty
   cpu::Frame frame_;
   cpu::NestedRows nested_;
   GrowingBuffer scratch_;

@@ -34,7 +34,6 @@ struct Stopwatch::State final : cpu::StepState {
 
   State(const Program& program, std::size_t first_step, Ledger& ledger, cpu::Meter* outer)
       : plan(outline(program, first_step)), meter(plan, 1, ledger, outer) {}
-  std::size_t scratch_bytes() const override { return 0; }
 
   plan::Plan plan;
   cpu::Meter meter;

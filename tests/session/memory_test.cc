@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -56,6 +56,46 @@ TEST(Scratch, IsOneTileForAChainOfLayers) {
   Context context(network("classifier").load());
   context.run(network("classifier").event(5000).inputs());
   EXPECT_LT(context.scratch_bytes(), 200'000);
+}
+
+TEST(Scratch, OfOneHugeEventIsFreed) {
+  const Network& graph = network("message_passing");
+  const Event huge = graph.event(100'000), small = graph.event(10);
+  Context context(graph.load());
+  const std::string expected = bits_of(context.run(small.inputs())[0]);
+  const std::size_t modest = context.scratch_bytes();
+  context.run(huge.inputs());
+  ASSERT_GT(context.scratch_bytes(), 30'000'000);
+  for (int run = 0; run < 200; ++run) ASSERT_EQ(bits_of(context.run(small.inputs())[0]), expected);
+  EXPECT_EQ(context.scratch_bytes(), modest);
+}
+
+TEST(Scratch, IsKeptWhileHugeEventsRecur) {
+  ModelWriter writer;
+  const std::string x = writer.input("x", {-1, 64});
+  Context context(writer.load(
+      writer.op("Sub", {writer.op("Exp", {x}), writer.op("ReduceMax", {writer.op("Exp", {x})})})));
+  const Tensor huge = Random(1).floats({100'000, 64}), small = Random(1).floats({1, 64});
+  context.run({{"x", huge}});
+  const std::size_t scratch = context.scratch_bytes();
+  ASSERT_GT(scratch, 20'000'000);
+  for (int run = 1; run < 350; ++run) {
+    context.run({{"x", run % 90 == 0 ? huge : small}});
+    ASSERT_EQ(context.scratch_bytes(), scratch) << run;
+  }
+}
+
+TEST(MemoryLimit, HoldsScratchAndOutputs) {
+  for (const auto& [name, size] : {std::pair("message_passing", 10'000), std::pair("classifier", 200'000)}) {
+    Context context(network(name).load({.memory_limit = 1'000'000}));
+    const Event huge = network(name).event(size), small = network(name).event(10);
+    const std::string expected = bits_of(context.run(small.inputs())[0]);
+    EXPECT_THAT([&] { context.run(huge.inputs()); },
+                testing::Throws<Error>(testing::AllOf(
+                    testing::Property(&Error::code, ErrorCode::OutOfMemory),
+                    testing::Property(&Error::what, testing::HasSubstr("the limit is 1000000")))));
+    EXPECT_EQ(bits_of(context.run(small.inputs())[0]), expected);
+  }
 }
 
 }  // namespace
