@@ -1,6 +1,6 @@
 # ONNX Runtime's own CMake package names folders that its releases do not have.
 # Defines onnxruntime::headers, and onnxruntime_LIBRARY for the tests to compare with.
-include(FindPackageHandleStandardArgs)
+include(${CMAKE_CURRENT_LIST_DIR}/headers_found.cmake)
 
 find_path(onnxruntime_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 if(onnxruntime_INCLUDE_DIR)
@@ -13,13 +13,4 @@ if(onnxruntime_INCLUDE_DIR)
   set(onnxruntime_LIBRARY ${library})
   string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+$" onnxruntime_VERSION "${library}")
 endif()
-find_package_handle_standard_args(onnxruntime REQUIRED_VARS onnxruntime_INCLUDE_DIR onnxruntime_LIBRARY
-                                  VERSION_VAR onnxruntime_VERSION)
-
-if(NOT onnxruntime_FOUND)
-  # A later search may find a newer release.
-  unset(onnxruntime_INCLUDE_DIR CACHE)
-elseif(NOT TARGET onnxruntime::headers)
-  add_library(onnxruntime::headers INTERFACE IMPORTED)
-  target_include_directories(onnxruntime::headers INTERFACE ${onnxruntime_INCLUDE_DIR})
-endif()
+kaon_headers_found(onnxruntime onnxruntime_LIBRARY)

@@ -27,7 +27,7 @@ kaon_obtain(hwy VERSION 1.4 CONDA libhwy=1.4 GIT https://github.com/google/highw
 kaon_use_headers(highway hwy hwy::hwy .)
 
 kaon_obtain(protozero DEBIAN libprotozero-dev GIT https://github.com/mapbox/protozero TAG v1.7.1)
-kaon_use_headers(protozero protozero protozero::protozero include)
+kaon_use_headers(protozero protozero protozero::headers include)
 
 # The libraries of these two are opened at run time, and only for the device "vulkan".
 kaon_obtain(VulkanHeaders VERSION 1.3.255 CONDA libvulkan-headers=1.4
