@@ -62,13 +62,16 @@ void StagedFiles::make_folder(const fs::path& folder) {
 }
 
 void StagedFiles::add(const fs::path& path, const std::function<void(const WriteAt&)>& write_contents) {
-  if (fs::is_directory(fs::symlink_status(path))) cannot_write(path, EISDIR);
+  if (fs::is_directory(path)) cannot_write(path, EISDIR);
+  // Renaming would put a file in the place of a device or a pipe.
+  if (fs::is_other(path)) fail(ErrorCode::Io, "cannot write {}: it is not a regular file", path.string());
   make_folder(path.parent_path());
+  const fs::path target = fs::is_symlink(path) ? fs::canonical(path) : path;
   const fs::path temporary =
-      path.parent_path() / fmt::format(".kaon-{}-{:08x}.partial", getpid(), std::random_device()());
+      target.parent_path() / fmt::format(".kaon-{}-{:08x}.partial", getpid(), std::random_device()());
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(temporary.c_str(), "wbx"));
   if (!file) cannot_write(path);
-  files_.push_back({temporary, path});
+  files_.push_back({temporary, target});
 
   const int descriptor = fileno(file.get());
   write_contents([&](std::uint64_t offset, std::span<const std::byte> bytes) {

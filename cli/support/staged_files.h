@@ -24,7 +24,7 @@ class StagedFiles {
   StagedFiles& operator=(const StagedFiles&) = delete;
   ~StagedFiles();
 
-  // Makes any missing folders on the way to `path`.
+  // Makes any missing folders on the way to `path`, and writes through a symbolic link.
   void add(const std::filesystem::path& path, const std::function<void(const WriteAt&)>& write_contents);
   void commit();
 
@@ -33,7 +33,9 @@ class StagedFiles {
     std::filesystem::path temporary;
     std::filesystem::path path;
   };
-  static constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+  // From a terminal, from a batch system, and from a log that nobody reads any more.
+  static constexpr std::array kInterrupts{SIGINT,  SIGQUIT, SIGHUP,  SIGTERM, SIGUSR1,
+                                          SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE};
 
   void make_folder(const std::filesystem::path& folder);
 

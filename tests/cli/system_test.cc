@@ -70,18 +70,21 @@ TEST_F(InFolder, AFailureLeavesNothing) {
 }
 
 TEST_F(InFolder, AnInterruptLeavesNothingAndEndsTheProcess) {
-  const auto interrupted_write = [&] {
+  const auto interrupted_write = [&](int signal) {
+    static_cast<void>(std::signal(signal, SIG_DFL));
     StagedFiles staged;
     staged.add(at("old"), write_new);
-    staged.add(at("a/b"), [](const WriteAt& write) {
+    staged.add(at("a/b"), [signal](const WriteAt& write) {
       write_new(write);
-      static_cast<void>(std::raise(SIGTERM));
+      static_cast<void>(std::raise(signal));
       write_new(write);
     });
     staged.commit();
   };
-  EXPECT_EXIT(interrupted_write(), testing::KilledBySignal(SIGTERM), "");
-  EXPECT_THAT(listing(), ElementsAre("old"));
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGPIPE}) {
+    EXPECT_EXIT(interrupted_write(signal), testing::KilledBySignal(signal), "");
+    EXPECT_THAT(listing(), ElementsAre("old"));
+  }
   EXPECT_EQ(contents(at("old")), "old");
 }
 
