@@ -105,6 +105,10 @@ KAON_API KaonError* kaon_context_create(const KaonSession* session, KaonContext*
 KAON_API KaonError* kaon_context_set_input(KaonContext* context, const char* name, KaonType type,
                                            const void* data, const int64_t* shape, size_t rank);
 KAON_API KaonError* kaon_context_run(KaonContext* context);
+/* Any thread, or a signal handler, may call these. Between them, a run that is in a Loop or a Scan, or gets
+   to one, fails with KAON_CANCELLED. */
+KAON_API void kaon_context_cancel(KaonContext* context);
+KAON_API void kaon_context_resume(KaonContext* context);
 /* Valid until the next run. NULL past the last output, and unless the last run succeeded. */
 KAON_API const KaonTensor* kaon_context_output(const KaonContext* context, size_t index);
 KAON_API void kaon_context_free(KaonContext* context);

@@ -19,3 +19,4 @@
 #include "kaon/profile.h"
 #include "kaon/session.h"
 #include "kaon/tensor.h"
+#include "kaon/watch.h"

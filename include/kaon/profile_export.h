@@ -1,6 +1,8 @@
 // A profile for other programs. A byte of a name that is not UTF-8 becomes the replacement character.
 #pragma once
 
+#include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +16,11 @@ namespace kaon {
 KAON_API std::string to_json(const Profile& profile);
 // The timeline in the Trace Event format, which Perfetto opens.
 KAON_API std::string to_trace_events(const Profile& profile);
+// Writes those to PREFIX_DATE_TIME.json, as ONNX Runtime names its profiles, and returns that path.
+KAON_API std::filesystem::path write_trace_events(const Profile& profile,
+                                                  const std::filesystem::path& prefix);
+// The most spans that ONNX Runtime's option for profiling keeps, in Python and in the drop-in.
+inline constexpr std::size_t kProfilingSpans = 1'000'000;
 
 // What one core reaches with Kaon's own kernels.
 struct Roofs {

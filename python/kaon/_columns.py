@@ -15,7 +15,9 @@ _Axis = int | str | None
 _Sizes = NDArray[np.int64]
 
 
-def run_columns(session: _kaon.Session, events: Any, output_names: Iterable[str] | None) -> list[Any]:
+def run_columns(
+    session: _kaon.Session, events: Any, output_names: Iterable[str] | None, run_options: object
+) -> list[Any]:
     declared = {name: shape for name, _, shape, _ in session._inputs()}
     values, shapes, batch_axes = {}, [], set()
     for name, column in _named_columns(events, list(declared)).items():
@@ -31,7 +33,7 @@ def run_columns(session: _kaon.Session, events: Any, output_names: Iterable[str]
 
     outputs = session._outputs()
     results = []
-    for index, elements, sizes in session._run_columns(output_names, values, shapes):
+    for index, elements, sizes in session._run_columns(output_names, values, shapes, run_options):
         axes = outputs[index][2]
         if axes and axes[0] in batch_axes and (sizes[:, 0] == 1).all():
             axes, sizes = axes[1:], sizes[:, 1:]

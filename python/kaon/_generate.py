@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from kaon import _kaon
-from kaon._session import _Model, _path_or_bytes
+from kaon._source import Model, source_of
 
 
 def generate(
-    model: _Model,
+    model: Model,
     folder: str | os.PathLike[str],
     *,
     name: str = "",
@@ -20,5 +20,5 @@ def generate(
 
     The name defaults to the model file's. Weights of up to 8 MB are embedded, unless told otherwise.
     """
-    names = _kaon.generate(_path_or_bytes(model), folder, name, embed_weights, profile, external_data_folder)
+    names = _kaon.generate(source_of(model), folder, name, embed_weights, profile, external_data_folder)
     return [Path(folder, file) for file in names]

@@ -7,7 +7,8 @@ from typing import Any
 
 from kaon import _kaon
 from kaon._profile import StepInfo, Work, with_nodes
-from kaon._session import ModelMetadata, _Model, _path_or_bytes
+from kaon._session import ModelMetadata
+from kaon._source import Model, source_of
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Inspection:
 
 
 def inspect(
-    model: _Model,
+    model: Model,
     sizes: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     **options: Any,
@@ -75,9 +76,9 @@ def inspect(
         options: The keyword options of `InferenceSession`.
     """
     settings = _kaon.Options(**options)
-    return Inspection(*_kaon.inspect(_path_or_bytes(model), dict(sizes or {}), dict(shapes or {}), settings))
+    return Inspection(*_kaon.inspect(source_of(model), dict(sizes or {}), dict(shapes or {}), settings))
 
 
-def draw_graph(model: _Model, stage: str = "rewritten", *, graphviz: bool = False, **options: Any) -> str:
+def draw_graph(model: Model, stage: str = "rewritten", *, graphviz: bool = False, **options: Any) -> str:
     """The model at one of `graph_stages()`, as text or in Graphviz's language."""
-    return _kaon.draw_graph(_path_or_bytes(model), stage, graphviz, _kaon.Options(**options))
+    return _kaon.draw_graph(source_of(model), stage, graphviz, _kaon.Options(**options))

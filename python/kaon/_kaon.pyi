@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 __version__: str
+PROFILING_SPANS: int
 
 _Model: TypeAlias = bytes | os.PathLike[str]
 _Feed: TypeAlias = Mapping[str, ArrayLike]
@@ -16,27 +17,20 @@ class ErrorCode(enum.Enum):
     UNSUPPORTED = 2
     INVALID_ARGUMENT = 3
     OUT_OF_MEMORY = 4
+    CANCELLED = 5
     DEVICE = 6
 
 class Options:
-    def __init__(
-        self,
-        device: str = "cpu",
-        threads: int | None = None,
-        precision: str = "fp32",
-        isa: str | None = None,
-        rewrite: bool = True,
-        external_data_folder: str | os.PathLike[str] | None = None,
-        cpu_fallback: bool = True,
-        profile: bool = False,
-        profile_spans: int = 0,
-        memory_limit: int | None = None,
-    ) -> None: ...
+    def __init__(self, **options: object) -> None: ...
+
+class RunOptions:
+    terminate: bool
 
 class Profile:
     def to_table(self) -> str: ...
     def to_json(self) -> str: ...
     def to_trace_events(self) -> str: ...
+    def write_trace_events(self, prefix: str, /) -> os.PathLike[str]: ...
     def to_html(self, title: str, /) -> str: ...
     def timeline(self) -> list[tuple[int | None, int, float, float]]: ...
 
@@ -49,10 +43,14 @@ class Session:
         run_options: object = None,
     ) -> list[Any]: ...
     def _run_feeds(
-        self, output_names: Iterable[str] | None, feeds: Iterable[Mapping[str, ArrayLike]]
+        self, output_names: Iterable[str] | None, feeds: Iterable[_Feed], run_options: object
     ) -> list[list[Any]]: ...
     def _run_columns(
-        self, output_names: Iterable[str] | None, values: Mapping[str, ArrayLike], shapes: Iterable[ArrayLike]
+        self,
+        output_names: Iterable[str] | None,
+        values: _Feed,
+        shapes: Iterable[ArrayLike],
+        run_options: object,
     ) -> list[tuple[int, Any, Any]]: ...
     @property
     def isa(self) -> str: ...

@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from kaon import _kaon
 from kaon._gpu import list_devices
 
 CPU_PROVIDER = "CPUExecutionProvider"
@@ -61,15 +62,16 @@ class SessionOptions:
         return self._entries[key]
 
 
-@dataclass(slots=True)
-class RunOptions:
-    """Accepted by `run`, with no effect."""
+class RunOptions(_kaon.RunOptions):
+    """Only `terminate` has an effect. Any thread may set it."""
 
-    logid: str = ""
-    log_severity_level: int = -1
-    log_verbosity_level: int = 0
-    only_execute_path_to_fetches: bool = False
-    _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+    def __init__(self) -> None:
+        super().__init__()
+        self.logid = ""
+        self.log_severity_level = -1
+        self.log_verbosity_level = 0
+        self.only_execute_path_to_fetches = False
+        self._entries: dict[str, str] = {}
 
     def add_run_config_entry(self, key: str, value: str) -> None:
         self._entries[key] = value

@@ -1,37 +1,29 @@
 import os
 import threading
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from kaon import _kaon
 from kaon._error import Error
 from kaon._gpu import Placement, placement_of
-from kaon._kaon import ErrorCode
 from kaon._options import (
     CPU_PROVIDER,
     CUDA_PROVIDER,
+    RunOptions,
     SessionOptions,
     device_for,
     logger,
     warn_of_unwritten_files,
 )
 from kaon._profile import Profile
-
-# The most spans in the file of `end_profiling`.
-_PROFILING_SPANS = 1_000_000
+from kaon._source import LoadedFile, Model, source_of
 
 # Where ONNX's name for an element type is not NumPy's.
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
 
 
-class _ModelProto(Protocol):
-    def SerializeToString(self) -> bytes: ...
-
-
-_Model = str | os.PathLike[str] | bytes | bytearray | memoryview | _ModelProto
 _Providers = Sequence[str | tuple[str, Mapping[str, Any]]] | None
 _ProviderOptions = Sequence[Mapping[str, Any]] | None
 
@@ -82,7 +74,7 @@ class InferenceSession(_kaon.Session):
 
     def __init__(
         self,
-        path_or_bytes: _Model,
+        path_or_bytes: Model,
         sess_options: SessionOptions | None = None,
         providers: _Providers = None,
         provider_options: _ProviderOptions = None,
@@ -103,25 +95,27 @@ class InferenceSession(_kaon.Session):
             raise Error(f"sess_options must be a SessionOptions, not {type(options).__name__}")
         warn_of_unwritten_files(options)
 
-        model = _path_or_bytes(path_or_bytes)
+        model = source_of(path_or_bytes)
         self._options = options
         self._settings: dict[str, Any] = {
             "device": device_for(providers, provider_options) if device is None else device,
             "threads": max(options.intra_op_num_threads, 1) if threads is None else threads,
             "precision": precision,
-            "isa": isa or "",
+            "isa": isa,
             "rewrite": rewrite,
             "external_data_folder": Path(external_data_folder).absolute() if external_data_folder else "",
             "cpu_fallback": cpu_fallback,
             "profile": profile or options.enable_profiling,
-            "profile_spans": profile_spans or (_PROFILING_SPANS if options.enable_profiling else 0),
+            "profile_spans": profile_spans or (_kaon.PROFILING_SPANS if options.enable_profiling else 0),
             "memory_limit": memory_limit,
         }
         super().__init__(model, _kaon.Options(**self._settings))
-        self._source = _File.at(model) if isinstance(model, Path) else model
+        self._source = LoadedFile.at(model) if isinstance(model, Path) else model
         self._identity = os.urandom(16).hex()  # shared by its unpickled copies
 
-    def run_many(self, events: Any, output_names: Iterable[str] | None = None) -> list[Any]:
+    def run_many(
+        self, events: Any, output_names: Iterable[str] | None = None, run_options: RunOptions | None = None
+    ) -> list[Any]:
         """Runs events of any sizes in one call, on the session's threads. Each gets the bits of `run`.
 
         Args:
@@ -130,14 +124,15 @@ class InferenceSession(_kaon.Session):
                 a field for each input, or a dict of Awkward or NumPy arrays. The result is then an Awkward
                 array for each output.
             output_names: The outputs to return. None means all.
+            run_options: Setting their `terminate` ends the call.
         """
         if isinstance(events, Mapping) or hasattr(events, "layout"):
             from kaon._columns import run_columns  # needs Awkward Array
 
-            return run_columns(self, events, output_names)
+            return run_columns(self, events, output_names, run_options)
         if not isinstance(events, Iterable):
             raise Error(f"events must be a list of feeds, or columns, not {type(events).__name__}")
-        return self._run_feeds(output_names, events)
+        return self._run_feeds(output_names, events, run_options)
 
     @property
     def placement(self) -> Placement:
@@ -152,14 +147,7 @@ class InferenceSession(_kaon.Session):
         """With `enable_profiling`, writes the timeline for Perfetto and returns the file's name."""
         if not self._options.enable_profiling:
             return ""
-        name = f"{self._options.profile_file_prefix}_{time.strftime('%Y-%m-%d_%H-%M-%S')}.json"
-        partial = Path(f"{name}.{self._identity}.partial")
-        try:
-            partial.write_text(self._profile().to_trace_events(), encoding="ascii")
-            partial.replace(name)
-        finally:
-            partial.unlink(missing_ok=True)
-        return name
+        return os.fspath(self._profile().write_trace_events(self._options.profile_file_prefix))
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(*described) for described in self._inputs()]
@@ -193,7 +181,7 @@ class InferenceSession(_kaon.Session):
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle carries the model file's content, so it loads on a machine that lacks the file."""
         model, settings = self._source, self._settings
-        if isinstance(model, _File):
+        if isinstance(model, LoadedFile):
             folder = settings["external_data_folder"] or model.path.parent
             model, settings = model.read(), settings | {"external_data_folder": folder}
         return _unpickle, (self._identity, model, settings)
@@ -217,35 +205,6 @@ def _unpickle(identity: str, model: bytes, settings: dict[str, Any]) -> Inferenc
         if len(_unpickled) > _KEPT_SESSIONS:
             del _unpickled[next(iter(_unpickled))]
         return session
-
-
-@dataclass(frozen=True)
-class _File:
-    """A model file as it was when a session loaded it."""
-
-    path: Path
-    size: int
-    modified_ns: int
-
-    @classmethod
-    def at(cls, path: Path) -> "_File":
-        status = path.stat()
-        return cls(path.absolute(), status.st_size, status.st_mtime_ns)
-
-    def read(self) -> bytes:
-        if not self.path.is_file() or _File.at(self.path) != self:
-            raise Error(f"cannot pickle the session: {self.path} changed after it was loaded", ErrorCode.IO)
-        return self.path.read_bytes()
-
-
-def _path_or_bytes(model: _Model) -> Path | bytes:
-    if isinstance(model, str | os.PathLike):
-        return Path(model)
-    if isinstance(model, bytes | bytearray | memoryview):
-        return bytes(model)
-    if hasattr(model, "SerializeToString"):
-        return model.SerializeToString()
-    raise Error(f"a model must be a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
 
 
 def _node_arg(name: str, dtype: str, shape: list[int | str | None], key_type: str) -> NodeArg:

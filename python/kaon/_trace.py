@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kaon import _kaon
 from kaon._profile import ModelNode
-from kaon._session import _Model, _path_or_bytes
+from kaon._source import Model, source_of
 
 _Feed = Mapping[str, ArrayLike]
 
@@ -59,7 +59,7 @@ class ChangingRewrite:
 
 
 def trace(
-    model: _Model, feed: _Feed, keep: Callable[[TracedValue], bool] | None = None, **options: Any
+    model: Model, feed: _Feed, keep: Callable[[TracedValue], bool] | None = None, **options: Any
 ) -> Trace:
     """Runs a model once, and returns what its nodes compute: everything, or what `keep` accepts."""
     result = Trace()
@@ -74,16 +74,16 @@ def trace(
         if keep is None or keep(value):
             result.values.append(value)
 
-    _kaon.trace(_path_or_bytes(model), feed, _kaon.Options(**options), visit)
+    _kaon.trace(source_of(model), feed, _kaon.Options(**options), visit)
     return result
 
 
 def compare_nodes(
-    model: _Model, feed: _Feed, against: Mapping[str, Any], tolerance: float | None = None, **options: Any
+    model: Model, feed: _Feed, against: Mapping[str, Any], tolerance: float | None = None, **options: Any
 ) -> Parting | None:
     """The first node at which a run parts from one whose options are changed by `against`."""
     settings, reference = _kaon.Options(**options), _kaon.Options(**{**options, **against})
-    found = _kaon.compare_nodes(_path_or_bytes(model), feed, settings, reference, tolerance)
+    found = _kaon.compare_nodes(source_of(model), feed, settings, reference, tolerance)
     if not found:
         return None
     node, name, iteration, difference = found
@@ -91,10 +91,10 @@ def compare_nodes(
 
 
 def compare_rewrites(
-    model: _Model, feed: _Feed, tolerance: float | None = None, **options: Any
+    model: Model, feed: _Feed, tolerance: float | None = None, **options: Any
 ) -> ChangingRewrite | None:
     """The rewrite that takes the outputs beyond `tolerance` from those without rewrites."""
-    found = _kaon.compare_rewrites(_path_or_bytes(model), feed, _kaon.Options(**options), tolerance)
+    found = _kaon.compare_rewrites(source_of(model), feed, _kaon.Options(**options), tolerance)
     if not found:
         return None
     number, pass_name, nodes, output, difference = found

@@ -1,5 +1,6 @@
 #include "diagnostics.h"
 
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -9,6 +10,7 @@
 #include <cstring>
 
 #include "arguments.h"
+#include "interruptions.h"
 #include "kaon/inspect.h"
 #include "kaon/profile_export.h"
 #include "kaon/trace.h"
@@ -16,12 +18,6 @@
 
 namespace kaon::python {
 namespace {
-
-template <class Function>
-auto unlocked(const Function& function) {
-  const nb::gil_scoped_release released;
-  return function();
-}
 
 nb::tuple describe(const ModelNode& node) {
   return nb::make_tuple(text(node.op_type), text(node.name), text(node.output), node.position);
@@ -117,8 +113,10 @@ void define_diagnostics(nb::module_& module) {
       .def("to_table", [](const Profile& profile) { return to_table(profile); })
       .def("to_json", [](const Profile& profile) { return to_json(profile); })
       .def("to_trace_events", to_trace_events)
+      .def("write_trace_events", write_trace_events)
       .def("to_html", page)
       .def("timeline", timeline);
+  module.attr("PROFILING_SPANS") = kProfilingSpans;
   module.def("inspect", inspect_model);
   module.def("draw_graph", draw);
   module.def("graph_stages", graph_stages);

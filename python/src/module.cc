@@ -12,6 +12,7 @@
 #include "diagnostics.h"
 #include "generate.h"
 #include "gpu.h"
+#include "interruptions.h"
 #include "kaon/kaon.h"
 #include "options.h"
 #include "python_session.h"
@@ -71,13 +72,13 @@ void define_session(nb::module_& module) {
   using Self = const PythonSession&;
   nb::class_<PythonSession>(module, "Session")
       .def("__init__", construct, "model"_a, "options"_a)
-      .def(
-          "run",
-          [](Self self, nb::handle names, nb::handle feed, nb::handle) { return self.run(names, feed); },
-          "output_names"_a.none(), "input_feed"_a.none(), "run_options"_a = nb::none(),
-          "Runs the model on a dict of arrays, and returns the named outputs, or all of them for None.")
-      .def("_run_feeds", &PythonSession::run_feeds, "output_names"_a.none(), "feeds"_a)
-      .def("_run_columns", &PythonSession::run_columns, "output_names"_a.none(), "values"_a, "shapes"_a)
+      .def("run", &PythonSession::run, "output_names"_a.none(), "input_feed"_a.none(),
+           "run_options"_a = nb::none(),
+           "Runs the model on a dict of arrays, and returns the named outputs, or all of them for None.")
+      .def("_run_feeds", &PythonSession::run_feeds, "output_names"_a.none(), "feeds"_a,
+           "run_options"_a.none())
+      .def("_run_columns", &PythonSession::run_columns, "output_names"_a.none(), "values"_a, "shapes"_a,
+           "run_options"_a.none())
       .def_prop_ro(
           "isa", [](Self self) { return self.session().isa(); }, "The instruction set in use.")
       .def("_profile", [](Self self) { return self.session().profile(); })
@@ -100,9 +101,11 @@ void define_module(nb::module_& module) {
       .value("UNSUPPORTED", ErrorCode::Unsupported)
       .value("INVALID_ARGUMENT", ErrorCode::InvalidArgument)
       .value("OUT_OF_MEMORY", ErrorCode::OutOfMemory)
+      .value("CANCELLED", ErrorCode::Cancelled)
       .value("DEVICE", ErrorCode::Device);
   module.attr("__version__") = version();
   define_options(module);
+  define_run_options(module);
   define_session(module);
   define_gpu(module);
   define_diagnostics(module);

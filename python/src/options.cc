@@ -1,32 +1,40 @@
 #include "options.h"
 
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include <utility>
 
 #include "arrays.h"
+#include "kaon/error.h"
 
 namespace kaon::python {
 namespace {
 
-void construct(SessionOptions* self, std::string device, std::optional<int> threads, std::string precision,
-               const std::optional<std::string>& isa, bool rewrite,
-               const std::optional<std::filesystem::path>& external_data_folder, bool cpu_fallback,
-               bool profile, std::size_t profile_spans, std::optional<std::size_t> memory_limit) {
-  SessionOptions& options = *new (self) SessionOptions();
-  options.device = std::move(device);
-  options.threads = threads.value_or(1);
-  options.precision = std::move(precision);
-  options.isa = isa.value_or("");
-  options.rewrite = rewrite;
-  options.external_data_folder = external_data_folder.value_or("");
-  options.cpu_fallback = cpu_fallback;
-  options.profile = profile;
-  options.profile_spans = profile_spans;
-  options.memory_limit = memory_limit.value_or(kDefaultMemoryLimit);
-  options.logger = log_to_python;
+// None leaves an option at its default.
+void set_option(SessionOptions& options, const std::string& name, nb::handle value) {
+  const auto read = [&](auto& option, const char* expected) {
+    if (value.is_none() || nb::try_cast(value, option)) return;
+    throw Error(ErrorCode::InvalidArgument,
+                name + " must be " + expected + ", not " + nb::repr(value).c_str());
+  };
+  if (name == "device") return read(options.device, "a str");
+  if (name == "threads") return read(options.threads, "a positive int");
+  if (name == "precision") return read(options.precision, "a str");
+  if (name == "isa") return read(options.isa, "a str");
+  if (name == "rewrite") return read(options.rewrite, "a bool");
+  if (name == "external_data_folder") return read(options.external_data_folder, "a path");
+  if (name == "cpu_fallback") return read(options.cpu_fallback, "a bool");
+  if (name == "profile") return read(options.profile, "a bool");
+  if (name == "profile_spans") return read(options.profile_spans, "a count, as an int");
+  if (name == "memory_limit") return read(options.memory_limit, "a number of bytes, as an int");
+  throw Error(ErrorCode::InvalidArgument, "unknown option '" + name + "'");
+}
+
+void construct(SessionOptions* self, const nb::kwargs& given) {
+  SessionOptions options{.logger = log_to_python};
+  for (const auto [name, value] : given) set_option(options, nb::cast<std::string>(name), value);
+  new (self) SessionOptions(std::move(options));
 }
 
 }  // namespace
@@ -42,18 +50,17 @@ void log_to_python(LogLevel level, std::string_view message) {
 }
 
 ModelSource source_of(nb::handle model) {
-  if (!nb::isinstance<nb::bytes>(model)) return nb::cast<std::filesystem::path>(model);
+  if (std::filesystem::path path; !nb::isinstance<nb::bytes>(model)) {
+    if (nb::try_cast(model, path)) return path;
+    throw Error(ErrorCode::InvalidArgument,
+                std::string("no file can have the name ") + nb::repr(model).c_str());
+  }
   const auto bytes = nb::borrow<nb::bytes>(model);
   return std::span(static_cast<const std::byte*>(bytes.data()), bytes.size());
 }
 
 void define_options(nb::module_& module) {
-  using namespace nb::literals;
-  nb::class_<SessionOptions>(module, "Options")
-      .def("__init__", construct, "device"_a = "cpu", "threads"_a = nb::none(), "precision"_a = "fp32",
-           "isa"_a = nb::none(), "rewrite"_a = true, "external_data_folder"_a = nb::none(),
-           "cpu_fallback"_a = true, "profile"_a = false, "profile_spans"_a = 0,
-           "memory_limit"_a = nb::none());
+  nb::class_<SessionOptions>(module, "Options").def("__init__", construct);
 }
 
 Session load(nb::handle model, const SessionOptions& options) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "arguments.h"
+#include "interruptions.h"
 
 namespace kaon::python {
 namespace {
@@ -27,16 +28,13 @@ PythonSession::PythonSession(Session session)
       input_types_(types_of(session_.inputs())),
       output_types_(types_of(session_.outputs())) {}
 
-nb::list PythonSession::run(nb::handle output_names, nb::handle input_feed) const {
+nb::list PythonSession::run(nb::handle output_names, nb::handle input_feed, nb::handle run_options) const {
   std::array<std::byte, kStackBytes> stack;
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
   const std::pmr::vector<std::size_t> selected = select_outputs(output_names, session_.outputs(), &memory);
   const Feed feed(input_feed, session_.inputs(), input_types_, &memory);
   ArrayAllocator outputs(output_types_.size(), &memory);
-  {
-    const nb::gil_scoped_release unlocked;
-    session_.run(feed.inputs(), outputs);
-  }
+  unlocked([&] { session_.run(feed.inputs(), outputs); }, run_options);
   return arrays_of(outputs, selected);
 }
 

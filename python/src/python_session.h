@@ -18,12 +18,13 @@ class PythonSession {
   const Session& session() const { return session_; }
 
   // onnxruntime's InferenceSession.run. The GIL is released while the model runs.
-  nb::list run(nb::handle output_names, nb::handle input_feed) const;
+  nb::list run(nb::handle output_names, nb::handle input_feed, nb::handle run_options) const;
   // The results of `run` for each of several feeds.
-  nb::list run_feeds(nb::handle output_names, const nb::iterable& feeds) const;
+  nb::list run_feeds(nb::handle output_names, const nb::iterable& feeds, nb::handle run_options) const;
   // `values` maps each input to the elements of all events, end to end, and `shapes` has a matrix for each,
   // with a row for an event. Returns each output's index, elements and shapes.
-  nb::list run_columns(nb::handle output_names, nb::handle values, const nb::iterable& shapes) const;
+  nb::list run_columns(nb::handle output_names, nb::handle values, const nb::iterable& shapes,
+                       nb::handle run_options) const;
 
  private:
   nb::list arrays_of(ArrayAllocator& outputs, std::span<const std::size_t> selected) const;

@@ -1,39 +1,19 @@
 // Many events in one call. The loop over them is the session's, and runs without the GIL.
 #include <algorithm>
-#include <chrono>
 #include <deque>
 #include <string>
-#include <thread>
 
 #include "arguments.h"
+#include "interruptions.h"
 #include "kaon/error.h"
 #include "python_session.h"
 
 namespace kaon::python {
 namespace {
 
-// Lets Ctrl-C end a long call.
-class Interruptions {
- public:
-  void check() {
-    if (std::this_thread::get_id() != caller_ || Clock::now() < due_) return;
-    const nb::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) nb::raise_python_error();
-    due_ = Clock::now() + kInterval;
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kInterval{200};
-
-  std::thread::id caller_ = std::this_thread::get_id();
-  Clock::time_point due_ = Clock::now() + kInterval;
-};
-
 struct Feeds final : Batch {
   std::size_t size() const override { return feeds.size(); }
   void get_inputs(std::size_t event, std::vector<Input>& inputs) override {
-    interruptions.check();
     inputs.assign(feeds[event].inputs().begin(), feeds[event].inputs().end());
   }
   void* allocate(std::size_t event, std::size_t output, DataType type, const Shape& shape) override {
@@ -42,7 +22,6 @@ struct Feeds final : Batch {
 
   std::deque<Feed> feeds;
   std::deque<ArrayAllocator> outputs;
-  Interruptions interruptions;
 };
 
 // One input of all events.
@@ -88,7 +67,6 @@ class Columns final : public Batch {
 
   std::size_t size() const override { return columns_.empty() ? 0 : columns_.front().size(); }
   void get_inputs(std::size_t event, std::vector<Input>& inputs) override {
-    interruptions_.check();
     for (const Column& column : columns_) inputs.push_back(column.at(event));
   }
   void* allocate(std::size_t event, std::size_t output, DataType type, const Shape& shape) override {
@@ -100,7 +78,6 @@ class Columns final : public Batch {
  private:
   std::vector<Column> columns_;
   std::vector<std::vector<Tensor>> outputs_;
-  Interruptions interruptions_;
 };
 
 // The elements of all tensors, end to end.
@@ -126,7 +103,8 @@ nb::object shapes_of(std::span<const Tensor> tensors, const TensorInfo& declared
 
 }  // namespace
 
-nb::list PythonSession::run_feeds(nb::handle output_names, const nb::iterable& feeds) const {
+nb::list PythonSession::run_feeds(nb::handle output_names, const nb::iterable& feeds,
+                                  nb::handle run_options) const {
   std::pmr::monotonic_buffer_resource memory;
   const auto selected = select_outputs(output_names, session_.outputs(), &memory);
   Feeds batch;
@@ -138,17 +116,14 @@ nb::list PythonSession::run_feeds(nb::handle output_names, const nb::iterable& f
     }
     batch.outputs.emplace_back(output_types_.size(), &memory);
   }
-  {
-    const nb::gil_scoped_release unlocked;
-    session_.run_many(batch);
-  }
+  unlocked([&] { session_.run_many(batch); }, run_options);
   nb::list results;
   for (ArrayAllocator& outputs : batch.outputs) results.append(arrays_of(outputs, selected));
   return results;
 }
 
-nb::list PythonSession::run_columns(nb::handle output_names, nb::handle values,
-                                    const nb::iterable& shapes) const {
+nb::list PythonSession::run_columns(nb::handle output_names, nb::handle values, const nb::iterable& shapes,
+                                    nb::handle run_options) const {
   std::pmr::monotonic_buffer_resource memory;
   const auto selected = select_outputs(output_names, session_.outputs(), &memory);
   const Feed feed(values, session_.inputs(), input_types_, &memory);
@@ -160,10 +135,7 @@ nb::list PythonSession::run_columns(nb::handle output_names, nb::handle values,
     columns.emplace_back(input, view_of(matrices[index], DataType::Int64));
   }
   Columns batch(std::move(columns), output_types_.size());
-  {
-    const nb::gil_scoped_release unlocked;
-    session_.run_many(batch);
-  }
+  unlocked([&] { session_.run_many(batch); }, run_options);
   nb::list results;
   for (const std::size_t output : selected) {
     const TensorInfo& declared = session_.outputs()[output];

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/cancellation.h"
 #include "base/fail.h"
 #include "cpu/appended_shape.h"
 #include "cpu/body.h"
@@ -75,7 +76,7 @@ class LoopRoutine final : public Routine {
         state.body.enter(step_, block, kFirstCarried + carried);
         state.body.argument(0) = {&state.iteration, Shape()};
       }
-      if (block.frame.is_cancelled()) fail(ErrorCode::Cancelled, "the run was cancelled");
+      stop_if_asked(block.frame.is_cancelled());
       for (std::size_t i = 0; i < carried; ++i) state.body.argument(1 + i) = state.tallies[i].value();
       state.body.run(state);
       for (Tally& tally : state.tallies) tally.advance();

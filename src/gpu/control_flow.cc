@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/cancellation.h"
 #include "base/fail.h"
 #include "cpu/appended_shape.h"
 #include "gpu/execution.h"
@@ -163,7 +164,7 @@ class LoopState final : public CallState, OutputAllocator {
 
   void iterate() {
     const std::atomic<bool>* cancelled = outer_.surroundings().cancelled;
-    if (cancelled != nullptr && *cancelled) fail(ErrorCode::Cancelled, "the run was cancelled");
+    stop_if_asked(cancelled != nullptr && *cancelled);
     body_.enter(step_, kFirstCarried + op_.carried);
     channel_.upload(controls(), &iteration_, sizeof iteration_);
     body_.argument(0) = {DataType::Int64, pointer_to(controls()), Shape()};

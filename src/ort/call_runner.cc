@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overlap.h"
+#include "kaon/watch.h"
 #include "ort/run_options.h"
 
 namespace kaon::ort {
@@ -40,13 +41,17 @@ void CallRunner::run(const Call& call) {
   call_ = &call;
   read_inputs();
   read_requests();
-  {
-    const Terminable terminable(call.options, context_);
-    if (is_on_gpu_ && needs_stream()) {
-      run_on_stream();
-    } else {
-      context_.run(inputs_, *this);
-    }
+  std::optional<Watch> watch;
+  if (call.options != nullptr) {
+    watch.emplace([&terminated = call.options->terminated] {
+      if (terminated) fail(ErrorCode::Cancelled, "the run options' terminate flag is set");
+    });
+    watch->check();
+  }
+  if (is_on_gpu_ && needs_stream()) {
+    run_on_stream();
+  } else {
+    context_.run(inputs_, *this);
   }
   deliver();
 }

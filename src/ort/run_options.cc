@@ -2,18 +2,6 @@
 
 namespace kaon::ort {
 
-void Terminable::enter() {
-  const std::lock_guard lock(options_->mutex);
-  if (options_->terminated) fail(ErrorCode::Cancelled, "the run options' terminate flag is set");
-  options_->running.push_back(&context_);
-}
-
-void Terminable::leave() {
-  const std::lock_guard lock(options_->mutex);
-  std::erase(options_->running, &context_);
-  context_.resume();
-}
-
 void define_run_options(OrtApi& api) {
   using Options = OrtRunOptions;
   define(api.CreateRunOptions, [](Options*& out) { out = new Options; });
@@ -35,15 +23,8 @@ void define_run_options(OrtApi& api) {
   api.GetRunConfigEntry = [](const Options* options, const char* key) noexcept {
     return options->entries.lookup(key);
   };
-  define(api.RunOptionsSetTerminate, [](Options& options) {
-    const std::lock_guard lock(options.mutex);
-    options.terminated = true;
-    for (Context* context : options.running) context->cancel();
-  });
-  define(api.RunOptionsUnsetTerminate, [](Options& options) {
-    const std::lock_guard lock(options.mutex);
-    options.terminated = false;
-  });
+  define(api.RunOptionsSetTerminate, [](Options& options) { options.terminated = true; });
+  define(api.RunOptionsUnsetTerminate, [](Options& options) { options.terminated = false; });
   define_release(api.ReleaseRunOptions);
 }
 

@@ -24,10 +24,9 @@ template <class Model>
 OrtSession* open(const OrtEnv& environment, const Model& model, const OrtSessionOptions* given) {
   const OrtSessionOptions options = given != nullptr ? *given : OrtSessionOptions{};
   const SessionOptions engine = options.for_engine(environment);
-  if (options.wants_profile) engine.logger(LogLevel::Warning, "EnableProfiling writes no file");
   if (options.wants_optimized_model)
     engine.logger(LogLevel::Warning, "SetOptimizedModelFilePath writes no file");
-  return new OrtSession(Session(model, engine), environment, options);
+  return new OrtSession(Session(model, engine), environment, options, engine.logger);
 }
 
 std::span<const std::byte> bytes_of(const void* data, std::size_t size) {
@@ -97,9 +96,9 @@ void define_queries(OrtApi& api) {
   define(api.SessionGetOutputTypeInfo, [](Self self, std::size_t index, OrtTypeInfo*& out) {
     out = new_type_info(self, at(self.engine.outputs(), index));
   });
-  // The name of the profile's file, of which there is none.
-  define(api.SessionEndProfiling,
-         [](Self, OrtAllocator& allocator, char*& out) { out = copy_text(allocator, "").release(); });
+  define(api.SessionEndProfiling, [](OrtSession& self, OrtAllocator& allocator, char*& out) {
+    out = copy_text(allocator, self.profile_file.write()).release();
+  });
 }
 
 }  // namespace
@@ -132,9 +131,11 @@ void define_session(OrtApi& api) {
 using kaon::ort::Call;
 using kaon::ort::CallRunner;
 
-OrtSession::OrtSession(kaon::Session loaded, const OrtEnv& environment, const OrtSessionOptions& given)
+OrtSession::OrtSession(kaon::Session loaded, const OrtEnv& environment, const OrtSessionOptions& given,
+                       kaon::Logger logger)
     : engine(std::move(loaded)),
       options(given),
+      profile_file(engine, given.profile_prefix, std::move(logger)),
       resources_(kaon::ort::resources_of(environment, given)),
       queue_(kaon::ort::async_threads(environment, given)) {}
 

@@ -6,12 +6,14 @@
 
 #include "kaon/session.h"
 #include "ort/call_runner.h"
+#include "ort/profile_file.h"
 #include "ort/session_options.h"
 #include "ort/task_queue.h"
 
 struct OrtSession {
  public:
-  OrtSession(kaon::Session loaded, const OrtEnv& environment, const OrtSessionOptions& given);
+  OrtSession(kaon::Session loaded, const OrtEnv& environment, const OrtSessionOptions& given,
+             kaon::Logger logger);
 
   // Any number of threads may call these at once.
   void run(const kaon::ort::Call& call);
@@ -23,6 +25,7 @@ struct OrtSession {
 
   const kaon::Session engine;
   const OrtSessionOptions options;
+  kaon::ort::ProfileFile profile_file;
 
  private:
   kaon::ort::Resources resources_;

@@ -4,16 +4,22 @@
 #include <cstring>
 #include <utility>
 
+#include "kaon/profile_export.h"
+#include "session/named_options.h"
+
 kaon::SessionOptions OrtSessionOptions::for_engine(const OrtEnv& environment) const {
   kaon::SessionOptions engine;
   engine.threads = uses_shared_threads ? environment.threads : std::max(threads, 1);
   if (uses_shared_threads) engine.parallel_for = environment.parallel_for;
-  engine.device = entries.value_or("kaon.device", engine.device);
+  engine.external_data_folder = entries.value_or("session.model_external_initializers_file_folder_path", "");
+  for (const auto& [key, value] : entries) {
+    if (constexpr std::string_view kOurs = "kaon."; key.starts_with(kOurs))
+      kaon::set_option(engine, key.substr(kOurs.size()), value);
+  }
   if (cuda) engine.device = kaon::text("cuda:", cuda->device);
   engine.cpu_fallback = entries.value_or("session.disable_cpu_ep_fallback", "0") != "1";
-  engine.isa = entries.value_or("kaon.isa", engine.isa);
-  engine.precision = entries.value_or("kaon.precision", engine.precision);
-  engine.external_data_folder = entries.value_or("session.model_external_initializers_file_folder_path", "");
+  engine.profile = profile_prefix.has_value();
+  engine.profile_spans = engine.profile ? kaon::kProfilingSpans : 0;
 
   const std::lock_guard lock(environment.mutex);
   kaon::ort::Log merged = log.function != nullptr ? log : environment.log;
@@ -54,8 +60,9 @@ void define_logging(OrtApi& api) {
     options.log.function = function;
     options.log.parameter = parameter;
   });
-  define(api.EnableProfiling, [](Options& options, const char*) { options.wants_profile = true; });
-  define(api.DisableProfiling, [](Options& options) { options.wants_profile = false; });
+  define(api.EnableProfiling,
+         [](Options& options, std::string_view prefix) { options.profile_prefix = prefix; });
+  define(api.DisableProfiling, [](Options& options) { options.profile_prefix.reset(); });
   define(api.SetOptimizedModelFilePath,
          [](Options& options, std::string_view path) { options.wants_optimized_model = !path.empty(); });
 }

@@ -32,7 +32,7 @@ struct OrtCUDAProviderOptionsV2 {
 struct OrtSessionOptions {
   int threads = 0;
   bool uses_shared_threads = false;
-  bool wants_profile = false;
+  std::optional<std::string> profile_prefix;
   bool wants_optimized_model = false;
   kaon::ort::Log log{.level = -1};  // what is not set here is the environment's
   kaon::ort::Entries entries;

@@ -1,12 +1,12 @@
 #include "kaon/c_api.h"
 
 #include <algorithm>
-#include <charconv>
 #include <new>
 
 #include "base/required.h"
 #include "kaon/context.h"
 #include "onnx/element_type.h"
+#include "session/named_options.h"
 
 struct KaonError {
   KaonErrorCode code;
@@ -76,29 +76,6 @@ template <class Model>
 KaonSession* open(const Model& model, const KaonOptions* options) {
   const Session session(model, options != nullptr ? options->engine : SessionOptions{});
   return new KaonSession{session, ports_of(session.inputs()), ports_of(session.outputs())};
-}
-
-void set_option(SessionOptions& options, std::string_view key, std::string_view value) {
-  const auto read_number = [&](auto& number) {
-    const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
-    if (error != std::errc() || end != value.end())
-      invalid_argument(key, " is '", value, "', expected a number");
-  };
-  if (key == "device") {
-    options.device = value;
-  } else if (key == "precision") {
-    options.precision = value;
-  } else if (key == "isa") {
-    options.isa = value;
-  } else if (key == "external_data_folder") {
-    options.external_data_folder = value;
-  } else if (key == "threads") {
-    read_number(options.threads);
-  } else if (key == "memory_limit") {
-    read_number(options.memory_limit);
-  } else {
-    invalid_argument("unknown option '", key, "'");
-  }
 }
 
 void set_input(KaonContext& context, std::string_view name, const TensorView& tensor) {
@@ -216,6 +193,8 @@ KaonError* kaon_context_run(KaonContext* context) {
     context->outputs = context->engine.run(context->inputs);
   });
 }
+void kaon_context_cancel(KaonContext* context) { context->engine.cancel(); }
+void kaon_context_resume(KaonContext* context) { context->engine.resume(); }
 const KaonTensor* kaon_context_output(const KaonContext* context, size_t index) {
   return kaon::handle_of(element_or_null(context->outputs, index));
 }

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 
 #include "base/fail.h"
+#include "kaon/watch.h"
 #include "session/outputs.h"
 #include "session/session_impl.h"
 
@@ -56,14 +59,22 @@ class EventLoop {
   void take_events() noexcept {
     std::vector<Input> inputs;
     for (std::size_t event = next_++; event < end_; event = next_++) {
-      try {
-        run(event, inputs);
-      } catch (...) {
-        const std::lock_guard lock(mutex_);
-        if (event > end_) return;
-        end_ = event;
-        failure_ = std::current_exception();
-      }
+      attempt(event, [&] { run(event, inputs); });
+    }
+  }
+
+  // A watch may need one certain thread, as Python's does, so none leaves before the last event has ended.
+  void take_events_under(const Watch& callers) noexcept {
+    constexpr std::chrono::milliseconds kCheckInterval{20};
+    const Watch watch([&callers] { callers.check(); });
+    ++takers_;
+    take_events();
+    std::unique_lock lock(mutex_);
+    if (--takers_ == 0) all_ended_.notify_all();
+    while (!all_ended_.wait_for(lock, kCheckInterval, [this] { return takers_ == 0; })) {
+      lock.unlock();
+      attempt(batch_.size(), [&] { watch.check(); });
+      lock.lock();
     }
   }
 
@@ -72,8 +83,21 @@ class EventLoop {
   }
 
  private:
+  template <class Work>
+  void attempt(std::size_t event, const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (event > end_) return;
+      end_ = event;
+      failure_ = std::current_exception();
+    }
+  }
+
   void run(std::size_t event, std::vector<Input>& inputs) {
     try {
+      if (const Watch* watch = Watch::current()) watch->check();
       inputs.clear();
       batch_.get_inputs(event, inputs);
       EventOutputs outputs(batch_, event);
@@ -87,7 +111,9 @@ class EventLoop {
   Batch& batch_;
   std::atomic<std::size_t> next_{0};
   std::atomic<std::size_t> end_;
+  std::atomic<int> takers_{0};
   std::mutex mutex_;
+  std::condition_variable all_ended_;
   std::exception_ptr failure_;
 };
 
@@ -97,10 +123,13 @@ void Session::run_many(Batch& events) const {
   const cpu::Threads& threads = impl_->model.threads;
   const auto tasks = static_cast<int>(std::min<std::size_t>(threads.count, events.size()));
   EventLoop loop(*this, events);
-  if (tasks > 1) {
-    threads.parallel_for(tasks, [&loop](int) { loop.take_events(); });
-  } else {
+  if (tasks <= 1) {
     loop.take_events();
+  } else if (const Watch* watch = Watch::current()) {
+    // With a task for every thread, the caller's is among them.
+    threads.parallel_for(threads.count, [&loop, watch](int) { loop.take_events_under(*watch); });
+  } else {
+    threads.parallel_for(tasks, [&loop](int) { loop.take_events(); });
   }
   loop.rethrow_failure();
 }

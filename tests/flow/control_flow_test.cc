@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
-#include <thread>
 
 #include "flow/model_writer.h"
 
@@ -26,8 +25,6 @@ namespace {
 
 using enum DataType;
 using testing::ElementsAre;
-using testing::Property;
-using testing::Throws;
 
 std::string vector(const std::string& name) { return declare(name, Float32, {-1}); }
 
@@ -67,19 +64,6 @@ TEST(ControlFlow, AWarmRunAllocatesNothingAndCompilesNothing) {
   EXPECT_EQ(context.scratch_bytes(), scratch);
   EXPECT_EQ(column, Shape({6, 1}));
   EXPECT_THAT(row.values<float>(), ElementsAre(1, 2, 1, 2, 1, 2, -1, -2));
-}
-
-TEST(ControlFlow, AnotherThreadCancelsAnEndlessLoop) {
-  Context context(load(graph({declare("count", Int64, {}), vector("x")},
-                             {loop({node("Neg", {"v"}, {"next"})})}, {vector("last")})));
-  const auto run = [&](std::int64_t count) {
-    return context.run({{"count", {&count, {}}}, {"x", {kX, {2}}}})[0];
-  };
-  std::thread other([&] { context.cancel(); });
-  EXPECT_THAT([&] { run(INT64_MAX); }, Throws<Error>(Property(&Error::code, ErrorCode::Cancelled)));
-  other.join();
-  context.resume();
-  EXPECT_THAT(run(3).values<float>(), ElementsAre(-1, -2));
 }
 
 std::string nested_ifs(int depth) {

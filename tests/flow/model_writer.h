@@ -65,10 +65,15 @@ inline std::string graph(const Strings& inputs, const Strings& nodes, const Stri
   return bytes;
 }
 
-inline Session load(const std::string& graph, const SessionOptions& options = {}) {
+inline std::string model_of(const std::string& graph) {
   std::string bytes;
   protozero::pbf_writer(bytes).add_int64(1, 10);
   add_all(bytes, 7, {graph});
+  return bytes;
+}
+
+inline Session load(const std::string& graph, const SessionOptions& options = {}) {
+  const std::string bytes = model_of(graph);
   return Session(std::as_bytes(std::span(bytes)), options);
 }
 

@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 from models import declare, model_of
 
 KAON = Path(os.environ.get("KAON_CLI", Path(__file__).parents[2] / "build" / "cli" / "kaon")).absolute()
-MISMATCH, USAGE, IO, INVALID_MODEL, UNSUPPORTED = range(1, 6)
+MISMATCH, USAGE, IO, INVALID_MODEL, UNSUPPORTED, OUT_OF_MEMORY = range(1, 7)
 
 
 def kaon(*arguments, status=0, **options):

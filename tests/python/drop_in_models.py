@@ -5,7 +5,7 @@ import onnx
 from onnx import TensorProto, helper
 from onnx.helper import make_node
 
-from models import WEIGHTS, declare, model_of
+from models import WEIGHTS, declare, loop, model_of
 
 ML = "ai.onnx.ml"
 
@@ -90,21 +90,6 @@ def step():
         [declare("after", "float32", ["rows", 3])],
         w=WEIGHTS / 8,
         v=WEIGHTS.T / 8,
-    )
-
-
-def loop():
-    body = helper.make_graph(
-        [make_node("Identity", ["go"], ["again"]), make_node("Add", ["sum", "i"], ["next"])],
-        "body",
-        [declare("i", "int64", []), declare("go", "bool", []), declare("sum", "int64", [])],
-        [declare("again", "bool", []), declare("next", "int64", [])],
-    )
-    return model_of(
-        [make_node("Loop", ["trips", "", "zero"], ["total"], body=body)],
-        [declare("trips", "int64", [])],
-        [declare("total", "int64", [])],
-        zero=np.int64(0),
     )
 
 

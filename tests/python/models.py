@@ -1,8 +1,12 @@
 """Small models for the tests."""
 
+import os
+
 import numpy as np
 from onnx import helper, numpy_helper
 
+# With spaces, an accent, and a byte that is not UTF-8.
+AWKWARD_NAME = os.fsdecode("données du run ".encode() + b"\xff")
 WEIGHTS = np.arange(12, dtype=np.float32).reshape(3, 4) - 5
 
 
@@ -32,6 +36,29 @@ def dense():
         [declare("product", "float32", ["rows", 4]), declare("positive", "float32", ["rows", 4])],
         w=WEIGHTS,
     )
+
+
+def loop():
+    """total = sum(range(trips))"""
+    body = helper.make_graph(
+        [helper.make_node("Identity", ["go"], ["again"]), helper.make_node("Add", ["sum", "i"], ["next"])],
+        "body",
+        [declare("i", "int64", []), declare("go", "bool", []), declare("sum", "int64", [])],
+        [declare("again", "bool", []), declare("next", "int64", [])],
+    )
+    return model_of(
+        [helper.make_node("Loop", ["trips", "", "zero"], ["total"], body=body)],
+        [declare("trips", "int64", [])],
+        [declare("total", "int64", [])],
+        zero=np.int64(0),
+    )
+
+
+def ramp():
+    """y = arange(count), so a small input can ask for any amount of memory."""
+    node = helper.make_node("Range", ["zero", "count", "one"], ["y"])
+    count, y = declare("count", "int64", []), declare("y", "int64", ["n"])
+    return model_of([node], [count], [y], zero=np.int64(0), one=np.int64(1))
 
 
 def rows(count):

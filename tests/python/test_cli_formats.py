@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from cli_support import IO, UNSUPPORTED, USAGE, identity_model, kaon, save_pb
+from models import AWKWARD_NAME
 
 TYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
 
 
 @pytest.fixture(autouse=True)
 def in_awkward_folder(tmp_path, monkeypatch):
-    folder = tmp_path / "données du run"
+    folder = tmp_path / AWKWARD_NAME
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
@@ -55,6 +56,13 @@ def test_shapes_and_orders_from_big_endian_doubles(shape, order, save):
     file = "in.npy" if save is np.save else "in.npz"
     save(file, array)
     assert_arrives_as(file, array.astype("f4"))
+
+
+def test_paths_may_hold_any_bytes(in_awkward_folder):
+    model, given, written = (in_awkward_folder / f"{AWKWARD_NAME}.{kind}" for kind in ("onnx", "npz", "npy"))
+    np.savez_compressed(given, x=np.arange(3, dtype=">f4"))
+    assert "données du run \\xff.npy" in kaon("run", identity_model(model), given, "-o", written).stdout
+    assert np.load(written).tolist() == [0, 1, 2]
 
 
 def test_zip64_directory(monkeypatch):

@@ -1,7 +1,10 @@
 """`kaon run`: where inputs come from and outputs go."""
 
+import os
 import re
 import resource
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,8 @@ import pytest
 from cli_support import (
     INVALID_MODEL,
     IO,
+    KAON,
+    OUT_OF_MEMORY,
     UNSUPPORTED,
     USAGE,
     identity_model,
@@ -91,6 +96,9 @@ def test_ways_to_give_inputs(inputs):
         ("pair.onnx --range a=2:1", USAGE, "LOW:HIGH"),
         ("pair.onnx --seed -1", USAGE, "--seed"),
         ("pair.onnx --threads 0", USAGE, "--threads"),
+        ("pair.onnx --memory-limit -1", USAGE, "--memory-limit"),
+        ("pair.onnx --memory-limit plenty", USAGE, "--memory-limit"),
+        ("pair.onnx --size n=200000 --memory-limit 1MB", OUT_OF_MEMORY, "limit"),
         ("pair.onnx --isa mmx", USAGE, "mmx"),
         ("pair.onnx -o one.npy", USAGE, "can hold one output"),
         ("pair.onnx -o out.csv", USAGE, "expected a .npz, .npy or .pb file"),
@@ -205,6 +213,28 @@ def test_a_write_that_fails_keeps_the_old_file(file):
     result = kaon("run", "m.onnx", "--size", "d0=10000", "-o", file, status=IO, preexec_fn=limit_file_size)
     assert f"cannot write {file}: File too large" in result.stderr
     assert (listing(), Path(file).read_bytes()) == (before, old)
+
+
+def test_an_output_goes_through_a_link_and_never_replaces_a_pipe():
+    Path("link.npy").symlink_to("first.npy")
+    kaon("run", "pair.onnx", "named.npz", "-o", "sum=link.npy", "--memory-limit", "1MiB")
+    np.testing.assert_array_equal(np.load("first.npy"), A + B)
+    os.mkfifo("pipe.npz")
+    assert "not a regular file" in kaon("run", "pair.onnx", "-o", "pipe.npz", status=IO).stderr
+    assert Path("pipe.npz").is_fifo()
+
+
+def test_results_that_cannot_be_printed_are_a_failure_and_the_file_is_whole():
+    command = [KAON, "run", "pair.onnx", "named.npz", "-o", "out.npz"]
+    unread, pipe = os.pipe()
+    os.close(unread)
+    with os.fdopen(pipe, "w") as closed, Path("/dev/full").open("w") as full:
+        for stream, status in ((closed, -signal.SIGPIPE), (full, IO)):
+            before = listing()
+            assert subprocess.run(command, stdout=stream, check=False).returncode == status
+            np.testing.assert_array_equal(np.load("out.npz")["sum"], A + B)
+            Path("out.npz").unlink()
+            assert listing() == before
 
 
 def test_a_converted_input_and_its_output_are_each_held_once():

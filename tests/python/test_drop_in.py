@@ -1,6 +1,7 @@
 """Programs that were linked against ONNX Runtime, run with only LD_LIBRARY_PATH changed."""
 
 import os
+import re
 import subprocess
 from functools import partial
 
@@ -61,13 +62,19 @@ def assert_same_transcript(ours, theirs):
     assert words(ours.stdout, float) == words(theirs.stdout, partial(pytest.approx, rel=1e-4, abs=1e-6))
 
 
-@pytest.mark.parametrize("scenario", ["cms", "alice", "atlas", "classifiers", "values", "errors"])
+@pytest.mark.parametrize("scenario", ["cms", "alice", "atlas", "classifiers", "values", "files", "errors"])
 def test_one_client_sees_the_same_on_both_libraries(scenario, drop_in, models):
     client = built("tests/ort_client")
     theirs, ours = (run_with(folder, client, scenario, cwd=models) for folder in ("", drop_in))
     assert ours.stderr.startswith("Kaon ")
     assert theirs.stderr.startswith("ORT Build Info")
     assert_same_transcript(ours, theirs)
+
+
+def test_session_keys_reach_kaons_options(drop_in, models):
+    done = run_with(drop_in, built("tests/ort_client"), "kaon_keys", cwd=models)
+    assert re.search("mistyped key: unknown option 'memory'\nover the limit: .*limit", done.stderr)
+    assert "under the limit succeeds" in done.stdout
 
 
 @pytest.mark.parametrize("device", ["vulkan", "cuda"])

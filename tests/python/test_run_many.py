@@ -1,5 +1,4 @@
 import pickle
-import signal
 
 import awkward as ak
 import numpy as np
@@ -113,18 +112,6 @@ def test_an_error_names_the_first_bad_event(dense, events, message):
 def test_columns_must_be_equally_long(tagger):
     with pytest.raises(kaon.Error, match="differ in length"):
         tagger.run_many({"points": np.ones((2, 3, 1)), "mask": np.ones((3, 1, 1))})
-
-
-def test_a_signal_ends_a_long_call():
-    session = kaon.InferenceSession(drop_in_models.loop())
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    trips = np.full(10**5, 10**6)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
-        with pytest.raises(KeyboardInterrupt):
-            session.run_many({"trips": trips})
-    finally:
-        signal.signal(signal.SIGVTALRM, previous)
 
 
 def test_a_process_builds_a_pickled_session_once(dense):

@@ -4,6 +4,7 @@ import sys
 import threading
 import types
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -150,6 +151,9 @@ def unknown_operator():
         (42, {}, kaon.ErrorCode.INVALID_ARGUMENT, "not int"),
         (models.dense(), {"isa": "mmx"}, kaon.ErrorCode.INVALID_ARGUMENT, "mmx"),
         (models.dense(), {"threads": 0}, kaon.ErrorCode.INVALID_ARGUMENT, "thread"),
+        (models.dense(), {"threads": "2"}, kaon.ErrorCode.INVALID_ARGUMENT, "threads must be .* not '2'"),
+        (models.dense(), {"memory_limit": -1}, kaon.ErrorCode.INVALID_ARGUMENT, "memory_limit must be"),
+        ("a\0b.onnx", {}, kaon.ErrorCode.INVALID_ARGUMENT, "no file can have the name"),
         (models.dense(), {"sess_options": "cpu"}, kaon.ErrorCode.INVALID_ARGUMENT, "sess_options"),
     ],
 )
@@ -158,6 +162,33 @@ def test_a_bad_load_names_its_fault_in_an_error_that_pickles(source, options, co
         kaon.InferenceSession(source, **options)
     copy = pickle.loads(pickle.dumps(raised.value))
     assert (type(copy), str(copy), copy.code) == (kaon.Error, str(raised.value), code)
+
+
+def test_a_call_over_the_memory_limit_fails_and_the_next_runs():
+    session = pickle.loads(pickle.dumps(kaon.InferenceSession(models.ramp(), memory_limit=10**6)))
+    for call in (lambda feed: session.run(None, feed), lambda feed: session.run_many([feed])):
+        with pytest.raises(kaon.Error, match="limit") as raised:
+            call({"count": 200_000})
+        assert raised.value.code == kaon.ErrorCode.OUT_OF_MEMORY
+    assert_array_equal(session.run(None, {"count": 100_000}), [np.arange(100_000)])
+
+
+def test_paths_may_hold_any_bytes(tmp_path):
+    onnx.save(models.dense(), tmp_path / "dense.onnx", save_as_external_data=True, size_threshold=0)
+    files = list(tmp_path.iterdir())
+    folder = tmp_path / models.AWKWARD_NAME
+    folder.mkdir()
+    for file in files:
+        file.rename(folder / file.name)
+    options = kaon.SessionOptions(
+        enable_profiling=True, profile_file_prefix=str(folder / models.AWKWARD_NAME)
+    )
+    session = kaon.InferenceSession(str(folder / "dense.onnx"), options)
+    check_dense(pickle.loads(pickle.dumps(session)))
+    assert Path(session.end_profiling()) in list(folder.glob(f"{models.AWKWARD_NAME}_*.json"))
+    assert all(file.is_file() for file in kaon.generate(folder / "dense.onnx", folder))
+    with pytest.raises(kaon.Error, match=r"données du run.*absent"):
+        kaon.InferenceSession(folder / "absent.onnx")
 
 
 def test_a_pickle_carries_the_model_and_the_options(path):

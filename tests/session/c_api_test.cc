@@ -1,8 +1,10 @@
 #include "kaon/c_api.h"
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <span>
 #include <string>
 
@@ -97,10 +99,32 @@ TEST_F(CApi, OptionsReachTheSession) {
   EXPECT_THAT(log, HasSubstr("scalar"));
 }
 
+TEST_F(CApi, ARunOverTheMemoryLimitFailsAndTheNextRuns) {
+  ASSERT_EQ(kaon_options_set(options, "memory_limit", "100000"), nullptr);
+  ASSERT_EQ(load(), nullptr);
+  ASSERT_EQ(kaon_context_create(session, &context), nullptr);
+  const std::vector<float> many(40'000);
+  const auto run = [&](std::int64_t rows) {
+    const std::array<std::int64_t, 2> sizes{rows, 2};
+    EXPECT_EQ(kaon_context_set_input(context, "x", KAON_FLOAT32, many.data(), sizes.data(), 2), nullptr);
+    return kaon_context_run(context);
+  };
+  EXPECT_THAT(taken(run(20'000)), Pair(KAON_OUT_OF_MEMORY, HasSubstr("limit")));
+  EXPECT_EQ(run(2), nullptr);
+}
+
+TEST_F(CApi, APathMayHoldAnyBytes) {
+  const std::string path = testing::TempDir() + "modèle \xff " + std::to_string(getpid());
+  std::ofstream(path) << model;
+  EXPECT_EQ(kaon_session_from_file(path.c_str(), nullptr, &session), nullptr);
+  std::filesystem::remove(path);
+}
+
 TEST_F(CApi, BadArgumentsAreErrors) {
   const auto invalid = [](const char* words) { return Pair(KAON_INVALID_ARGUMENT, HasSubstr(words)); };
   EXPECT_THAT(taken(kaon_options_set(options, "thread", "2")), invalid("unknown option"));
   EXPECT_THAT(taken(kaon_options_set(options, "threads", "two")), invalid("expected a number"));
+  EXPECT_THAT(taken(kaon_options_set(options, "memory_limit", "-1")), invalid("expected a number"));
   EXPECT_THAT(taken(kaon_session_from_file(nullptr, nullptr, &session)), invalid("null"));
   EXPECT_THAT(taken(kaon_session_from_file("absent.onnx", nullptr, &session)),
               Pair(KAON_IO, HasSubstr("absent")));

@@ -1,15 +1,17 @@
-// Classifiers, strings, values and errors.
+// Classifiers, strings, values, files and errors.
 #include <array>
 #include <chrono>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "transcript.h"
 
 namespace {
 
-Ort::Session open(const char* model) {
+Ort::Session open(const char* model, const Ort::SessionOptions& options = one_thread()) {
   static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "client");
-  return {environment, model, one_thread()};
+  return {environment, model, options};
 }
 
 std::vector<Ort::Value> run(Ort::Session& session, const char* input_name, const Ort::Value& input,
@@ -138,6 +140,33 @@ void values() {
   say("status", status.GetErrorCode(), status.GetErrorMessage());
 }
 
+void files() {
+  const std::filesystem::path folder = "données du run \xff";
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directory(folder);
+  const std::filesystem::path model = folder / "step.onnx";
+  std::filesystem::copy_file("step.onnx", model);
+  const auto count_files = [&] { return std::distance(std::filesystem::directory_iterator(folder), {}); };
+  const Ort::AllocatorWithDefaultOptions allocator;
+  std::vector<float> state = numbers(6);
+
+  for (const std::string prefix : {"asked", "released"}) {
+    Ort::SessionOptions options = one_thread();
+    options.EnableProfiling((folder / prefix).c_str());
+    Ort::Session session = open(model.c_str(), options);
+    show(session);
+    show(prefix, run(session, "before", borrow(state, {2, 3}), {"after"}));
+    if (prefix == "released") continue;
+    const std::string name = session.EndProfilingAllocated(allocator).get();
+    const std::string trace(std::istreambuf_iterator(std::ifstream(name).rdbuf()), {});
+    say("profile", name.starts_with((folder / "asked_").string()), name.ends_with(".json"),
+        trace.find("MatMul") != std::string::npos);
+    say("again", std::string(session.EndProfilingAllocated(allocator).get()).size(), count_files());
+  }
+  say("files", count_files());
+  say("unprofiled", std::string(open(model.c_str()).EndProfilingAllocated(allocator).get()).size());
+}
+
 void errors() {
   for (const char* model : {"absent.onnx", "text.onnx", "truncated.onnx", "undefined_value.onnx"}) {
     show_outcome(model, [&] { open(model); });
@@ -149,4 +178,18 @@ void errors() {
   });
   run_errors();
   endless_loop();
+}
+
+// Only Kaon knows these keys.
+void kaon_keys() {
+  const auto open_with = [](const char* key, const char* value) {
+    Ort::SessionOptions options = one_thread();
+    options.AddConfigEntry(key, value);
+    return open("step.onnx", options);
+  };
+  show_outcome("mistyped key", [&] { open_with("kaon.memory", "1"); });
+  Ort::Session session = open_with("kaon.memory_limit", "100000");
+  std::vector<float> state = numbers(30'000);
+  show_outcome("over the limit", [&] { run(session, "before", borrow(state, {10'000, 3}), {"after"}); });
+  show_outcome("under the limit", [&] { run(session, "before", borrow(state, {2, 3}), {"after"}); });
 }

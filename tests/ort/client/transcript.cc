@@ -93,8 +93,9 @@ Ort::SessionOptions one_thread() {
 
 int main(int, char** argv) {
   const std::map<std::string, void (*)()> scenarios{
-      {"cms", cms},       {"alice", alice},   {"atlas", atlas}, {"classifiers", classifiers},
-      {"values", values}, {"errors", errors}, {"gpu", gpu}};
+      {"cms", cms},       {"alice", alice}, {"atlas", atlas},   {"classifiers", classifiers},
+      {"values", values}, {"files", files}, {"errors", errors}, {"kaon_keys", kaon_keys},
+      {"gpu", gpu}};
   std::cerr << Ort::GetBuildInfoString() << '\n';
   scenarios.at(argv[1])();
 }

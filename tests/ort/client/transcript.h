@@ -39,5 +39,7 @@ void alice();
 void atlas();
 void classifiers();
 void values();
+void files();
 void errors();
+void kaon_keys();
 void gpu();
