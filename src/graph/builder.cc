@@ -60,6 +60,19 @@ bool is_constant(Op& op, const Values& inputs, const Dims& shape) {
          std::ranges::all_of(dims_in(op), &Dim::is_constant);
 }
 
+// Whether the builder would make of `inputs` just what it made of the node's own. One change rebuilds all
+// that follows it, so this is the common case.
+bool invite_no_rule(const Values& inputs, Value node) {
+  const auto is_alike = [](Value input, Value before) {
+    const bool is_opaque = input->is<op::Dense>() || input->is<op::Conv>() || input->is<op::Map>();
+    return input == before ||
+           (input->is_constant == before->is_constant && input->shape == before->shape &&
+            (input->op.index() == before->op.index() || is_opaque) && !input->is<op::Sizes>());
+  };
+  return !inputs.empty() && !node->applies(ScalarOp::Cast) &&
+         std::ranges::equal(inputs, node->inputs, is_alike);
+}
+
 }  // namespace
 
 Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
@@ -93,6 +106,10 @@ Value Builder::rebuild(Value node, Values inputs) {
   // Known sizes can turn a node into a constant, which is then computed with no run to test its requirements.
   if (!std::exchange(verified_, true)) graph_.symbols.verify();
   const auto build = [&] {
+    const auto is_settled = [this](const Dim& size) { return size.is_constant() || simplify(size) == size; };
+    if (invite_no_rule(inputs, node) && std::ranges::all_of(node->shape, is_settled)) {
+      return emit(node->op, std::move(inputs), node->type, node->shape);
+    }
     if (const auto* op = node->as<op::Sizes>()) return sizes_as(op->elements, node->shape, node->type);
     if (node->is<op::Iota>()) return iota(node->shape[0]);
     if (node->is<op::Reshape>()) return reshape(inputs[0], node->shape);

@@ -39,11 +39,12 @@ Dims Builder::broadcast_shape(const Dims& a, const Dims& b) {
   const auto size_at = [&](const Dims& shape, std::size_t axis) {
     return axis + shape.size() < rank ? Dim(1) : simplify(shape[axis + shape.size() - rank]);
   };
-  Dims shape(rank);
+  Dims shape;
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    shape[axis] = broadcast_axis(size_at(a, axis), size_at(b, axis), axis);
+    shape.push_back(broadcast_axis(size_at(a, axis), size_at(b, axis), axis));
   }
-  return graph_.symbols.simplify(std::move(shape));
+  graph_.symbols.simplify_in_place(shape);
+  return shape;
 }
 
 // Brings each axis of `x` to that of `shape`, except those that are certainly 1.
@@ -54,7 +55,7 @@ Value Builder::align_operand(Value x, const Dims& shape) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (same(x->shape[axis], 1)) aligned[axis] = 1;
   }
-  return broadcast(x, std::move(aligned));
+  return aligned == x->shape ? x : broadcast(x, std::move(aligned));
 }
 
 Value Builder::apply(ScalarOp op, Values operands) {
@@ -129,7 +130,7 @@ Value Builder::apply_as(ScalarOp op, Values operands, DataType type) {
   }
   Value result = fold_apply(op, operands, type, narrow);
   if (result == nullptr) result = emit(op::Apply{op}, std::move(operands), type, std::move(narrow));
-  return broadcast(result, std::move(shape));
+  return result->shape == shape ? result : broadcast(result, std::move(shape));
 }
 
 }  // namespace kaon::graph

@@ -1,6 +1,7 @@
 // Views and Concat.
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "graph/builder_internal.h"
@@ -19,6 +20,11 @@ std::int64_t multiply_steps(std::int64_t a, std::int64_t b) {
   return std::clamp(step, -kMaxAxisSize, kMaxAxisSize);
 }
 
+bool differ_only_in_units(const Dims& a, const Dims& b) {
+  const auto kept = std::views::filter([](const Dim& size) { return size.constant() != 1; });
+  return std::ranges::equal(a | kept, b | kept);
+}
+
 // A slice of constant bounds may be read at load, before any requirement is tested.
 void check_within(const op::Slice& slice, const Dim& count, const Dim& length) {
   if (!slice.start.is_constant() || !length.is_constant() || count.constant().value_or(0) <= 0) return;
@@ -33,13 +39,14 @@ void check_within(const op::Slice& slice, const Dim& count, const Dim& length) {
 
 Value Builder::reshape(Value x, Dims shape) {
   if (shape == x->shape) return x;
-  shape = graph_.symbols.simplify(std::move(shape));
-  Dims given = shape_of(x);
-  if (const Dims kept = without_units(shape); kept != without_units(given)) {
+  Dims given = x->shape;
+  graph_.symbols.simplify_in_place(shape);
+  graph_.symbols.simplify_in_place(given);
+  if (!differ_only_in_units(shape, given)) {
     require_sizes(shape);
-    require_equal(product(given), product(kept), "the element count of the reshaped tensor");
-    shape = graph_.symbols.simplify(std::move(shape));
-    given = shape_of(x);
+    require_equal(product(given), product(shape), "the element count of the reshaped tensor");
+    graph_.symbols.simplify_in_place(shape);
+    graph_.symbols.simplify_in_place(given);
   }
   if (given == shape) return x;
   if (x->is<op::Reshape>()) {
@@ -80,7 +87,7 @@ Value Builder::reshape_gather(Value gather, const Dims& shape) {
 
 Value Builder::reshape_broadcast(Value broadcast, const Dims& shape) {
   const Dims wide = shape_of(broadcast);
-  if (without_units(wide) != without_units(shape)) return nullptr;
+  if (!differ_only_in_units(wide, shape)) return nullptr;
   Dims narrow = shape;
   std::size_t axis = 0;
   for (Dim& size : narrow) {

@@ -166,6 +166,7 @@ Dim operator+(const Dim& a, const Dim& b) {
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
+  if (a.is_constant() && b.is_constant()) return checked_mul(a.constant_, b.constant_);
   if (a == 1) return b;
   if (b == 1) return a;
   if (is_too_large_to_expand(a, b)) {
@@ -173,6 +174,7 @@ Dim operator*(const Dim& a, const Dim& b) {
                      a.range() * b.range());
   }
   std::vector<Term> terms;
+  terms.reserve(a.terms().size() + b.terms().size());
   append_scaled(terms, a, b.constant_);
   append_scaled(terms, b, a.constant_);
   for (const Term& x : a.terms()) {

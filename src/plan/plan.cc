@@ -2,48 +2,16 @@
 #include "plan/plan.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_set>
 
 #include "base/fail.h"
-#include "graph/estimate.h"
 #include "plan/arrangement.h"
 #include "plan/slots.h"
 #include "plan/task.h"
+#include "plan/tile_size.h"
 
 namespace kaon::plan {
 namespace {
-
-// Products work on this many rows at once.
-constexpr std::int64_t kProductRows = 6;
-
-double weight_bytes_of(const TaskGroup& group) {
-  double bytes = 0;
-  for (const Task& task : group.tasks) {
-    if (!task.weights.empty()) {
-      const std::vector<std::int64_t>& shape = task.weights[0].shape;
-      bytes += std::accumulate(shape.begin(), shape.end(),
-                               static_cast<double>(size_of(task.weights[0].tensor->type())),
-                               std::multiplies<double>());
-    }
-    if (std::holds_alternative<graph::op::MatMul>(task.op)) {
-      bytes += 16 * typical_value(graph::product(std::span(task.operands[1].shape).last(2)));
-    }
-  }
-  return bytes;
-}
-
-// A tile should stay in L1. But it must have rows enough to pay for streaming its group's weights past them,
-// and then it makes do with L2; or without, if the weights come from further away.
-std::int64_t rows_per_tile(const TaskGroup& group, double row_bytes) {
-  constexpr double kLeastBytes = 32 << 10, kMostBytes = 640 << 10, kLargeWeights = 2 << 20;
-  constexpr std::int64_t kRowsForLargeWeights = 192;
-  const double weight_bytes = weight_bytes_of(group);
-  const auto rows = static_cast<std::int64_t>(std::clamp(weight_bytes / 2, kLeastBytes, kMostBytes) /
-                                              std::max(1.0, row_bytes));
-  return std::max(rows,
-                  weight_bytes > kLargeWeights ? kRowsForLargeWeights / std::ranges::max(group.factors) : 0);
-}
 
 class Planner {
  public:
@@ -219,13 +187,11 @@ class Planner {
         }
       }
     }
-    const std::int64_t largest = std::ranges::max(group.factors);
-    const std::int64_t unit = largest > 4 * kProductRows ? 1 : kProductRows / std::gcd(kProductRows, largest);
+    const std::int64_t unit = row_unit(group);
     if (buffers.empty()) return {rows, rows, unit, {}};
 
     const Slots slots(tenants);
-    const auto units = rows_per_tile(group, slots.typical_bytes()) / unit;
-    const Dim tile_rows = graph::min(group.rows, std::max<std::int64_t>(units, 1) * unit);
+    const Dim tile_rows = graph::min(group.rows, tile_size(group, slots.typical_bytes()));
     const Slots::Layout layout = slots.lay_out(compiler_, tile_rows);
     stage.tile_bytes = compiler_.max(stage.tile_bytes, layout.bytes);
     for (std::size_t i = 0; i < buffers.size(); ++i) {

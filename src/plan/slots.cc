@@ -13,7 +13,13 @@ using graph::Dim;
 
 constexpr std::int64_t kAlignment = 64;
 
-Dim aligned(const Dim& bytes) { return ceil_div(bytes, kAlignment) * kAlignment; }
+Dim aligned(const Dim& bytes) {
+  const auto is_multiple = [](std::int64_t number) { return number % kAlignment == 0; };
+  if (is_multiple(bytes.constant_term()) &&
+      std::ranges::all_of(bytes.terms(), is_multiple, &graph::Term::coefficient))
+    return bytes;
+  return ceil_div(bytes, kAlignment) * kAlignment;
+}
 
 }  // namespace
 
@@ -62,7 +68,9 @@ Slots::Layout Slots::lay_out(ShapeCompiler& compiler, const Dim& scale) const {
   Register end = compiler.compile(0);
   for (const Slot& slot : slots_) {
     Register size = compiler.compile(aligned(slot.sizes[0] * scale));
-    for (const Dim& bytes : slot.sizes) size = compiler.max(size, compiler.compile(aligned(bytes * scale)));
+    for (const Dim& bytes : std::span(slot.sizes).subspan(1)) {
+      size = compiler.max(size, compiler.compile(aligned(bytes * scale)));
+    }
     starts.push_back(end);
     end = compiler.add(end, size);
   }
