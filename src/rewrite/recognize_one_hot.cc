@@ -1,7 +1,11 @@
 // A product with a constant matrix that has a single 1 in each column picks elements, and one with a single 1
 // in each row adds them up in groups. Interaction networks pass their messages that way.
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
 #include <numeric>
+#include <ranges>
 
 #include "graph/shapes.h"
 #include "rewrite/match.h"
@@ -12,26 +16,43 @@ namespace {
 
 using Positions = std::vector<std::int64_t>;
 
+// The elements of a matrix of zeros and ones that are one, if they are no more than one for each line.
+std::optional<Positions> find_ones(const Tensor& matrix) {
+  static constexpr std::array<float, 32> kZeros{};
+  const std::span<const float> values = matrix.values<float>();
+  const std::int64_t most = std::ranges::max(matrix.shape());
+  Positions ones;
+  for (std::size_t first = 0; first < values.size(); first += kZeros.size()) {
+    const std::span<const float> block =
+        values.subspan(first, std::min(kZeros.size(), values.size() - first));
+    if (std::memcmp(block.data(), kZeros.data(), block.size_bytes()) == 0) continue;
+    for (const float& value : block) {
+      if (value == 0) continue;
+      if (value != 1 || std::ssize(ones) == most) return std::nullopt;
+      ones.push_back(&value - values.data());
+    }
+  }
+  return ones;
+}
+
 // Looks at the stored data, so that ordinary weights are never copied for this.
-bool holds_only_bits(Value x) {
+bool starts_with_bits(Value x) {
+  constexpr std::size_t kSample = 256;
   while (x->is_view()) x = x->input();
   const auto* stored = x->as<op::Constant>();
-  return stored != nullptr && std::ranges::all_of(stored->tensor->values<float>(),
+  return stored != nullptr && std::ranges::all_of(stored->tensor->values<float>() | std::views::take(kSample),
                                                   [](float value) { return value == 0 || value == 1; });
 }
 
-// For each line of the matrix along `axis`, where its only 1 is.
-std::optional<Positions> positions_of_ones(const Tensor& matrix, int axis) {
-  const std::int64_t columns = matrix.shape()[1];
-  Positions positions(matrix.shape()[1 - axis], -1);
-  const std::span<const float> values = matrix.values<float>();
-  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-    if (values[i] == 0) continue;
-    std::int64_t& position = positions[axis == 0 ? i % columns : i / columns];
-    if (position >= 0) return std::nullopt;
-    position = axis == 0 ? i / columns : i % columns;
+// For each line along `axis`, where its only 1 is.
+std::optional<Positions> positions_in_lines(const Positions& ones, const Shape& shape, int axis) {
+  Positions positions(shape[1 - axis], -1);
+  for (const std::int64_t one : ones) {
+    const std::int64_t row = one / shape[1], column = one % shape[1];
+    positions[axis == 0 ? column : row] = axis == 0 ? row : column;
   }
-  return std::ranges::count(positions, -1) == 0 ? std::optional(positions) : std::nullopt;
+  return ones.size() == positions.size() && std::ranges::count(positions, -1) == 0 ? std::optional(positions)
+                                                                                   : std::nullopt;
 }
 
 Value constant_of(Builder& b, const Positions& positions) {
@@ -57,6 +78,15 @@ Value sum_groups(Builder& b, Value x, const Positions& groups, std::int64_t coun
   return b.move_axis(b.scatter(zeros, constant_of(b, groups), updates, Combine::Sum), 0, axis);
 }
 
+// In a product, an element that is not finite meets the zeros of the other rows, and makes those NaN.
+Value spoiled_by_other_rows(Builder& b, Value x) {
+  const auto number = [&](double value) { return b.scalar(value, x->type); };
+  const Value finite = b.apply(ScalarOp::Less, {b.apply(ScalarOp::Abs, {x}), number(INFINITY)});
+  const Value own = b.select(finite, number(0), number(1));
+  return b.select(b.apply(ScalarOp::Less, {own, b.reduce(Combine::Sum, own, {x->rank() - 2})}), number(NAN),
+                  x);
+}
+
 // matrix * x
 Value select_rows(Builder& b, Value matrix, Value x) {
   // Shorter rows cost more to move than to multiply.
@@ -66,16 +96,18 @@ Value select_rows(Builder& b, Value matrix, Value x) {
     return nullptr;
   }
   const graph::TensorPointer data = b.evaluate(matrix);
-  if (const auto picked = positions_of_ones(*data, 1))
-    return b.gather(x, constant_of(b, *picked), x->rank() - 2);
-  const auto groups = positions_of_ones(*data, 0);
-  return groups ? sum_groups(b, x, *groups, data->shape()[0]) : nullptr;
+  const std::optional<Positions> ones = find_ones(*data);
+  if (!ones) return nullptr;
+  if (const auto picked = positions_in_lines(*ones, data->shape(), 1))
+    return b.gather(spoiled_by_other_rows(b, x), constant_of(b, *picked), x->rank() - 2);
+  const auto groups = positions_in_lines(*ones, data->shape(), 0);
+  return groups ? spoiled_by_other_rows(b, sum_groups(b, x, *groups, data->shape()[0])) : nullptr;
 }
 
 Value recognized(Builder& b, Value node) {
   for (const std::size_t side : {0, 1}) {
     const Value weights = node->input(side);
-    if (!is_weight_matrix(weights) || !holds_only_bits(weights)) continue;
+    if (!is_weight_matrix(weights) || !starts_with_bits(weights)) continue;
     const Value matrix = b.reshape(weights, Dims(weights->shape.end() - 2, weights->shape.end()));
     if (side == 0) return select_rows(b, matrix, node->input(1));
     const Value x = below_row_reshape(node->input(0));

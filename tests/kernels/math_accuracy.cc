@@ -24,9 +24,7 @@ struct Function {
   Exact (*reference)(Exact);
 };
 
-Exact exact_gelu(Exact x) {
-  return std::isinf(x) && x < 0 ? -0.0L : x / 2 * erfcl(-x / std::numbers::sqrt2_v<Exact>);
-}
+Exact exact_gelu(Exact x) { return x / 2 * erfcl(-x / std::numbers::sqrt2_v<Exact>); }
 
 constexpr auto kFunctions = std::to_array<Function>({
     {Floor, 0, 0, floorl},

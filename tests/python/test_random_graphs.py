@@ -34,12 +34,24 @@ def test_random_graph(seed):
     reference, precise_reference = evaluator(model), evaluator(precise.model())
     plain, rewritten = (kaon.InferenceSession(model, rewrite=rewrite) for rewrite in (False, True))
     other = kaon.InferenceSession(model, **[{"isa": "scalar"}, {"isa": "avx2"}, {"threads": 3}][seed % 3])
-    for event in range(4):
-        feed = graph.feed(event)
-        expected = reference.run(None, feed), precise_reference.run(None, precise.feed(event))
+    # Distributing a product over a sum may turn inf - inf into inf, or the reverse. So with infinities, the
+    # rewritten products of a graph are compared where a NaN in their place makes no difference.
+    has_products = any(node.op_type in ("MatMul", "Gemm", "Conv") for node in graph.nodes)
+    for event, special in [(0, ()), (1, ()), (2, [np.nan]), (2, [np.nan, np.inf, np.inf, -np.inf]), (3, ())]:
+        feed = graph.feed(event, special)
+        expected = reference.run(None, feed), precise_reference.run(None, precise.feed(event, special))
+        with_nan = (
+            reference.run(None, graph.feed(2, [np.nan])) if np.inf in special and has_products else None
+        )
         results = plain.run(None, feed), rewritten.run(None, feed), other.run(None, feed)
-        for name, off, on, same, *wanted in zip(graph.outputs, *results, *expected, strict=True):
+        for index, (off, on, same, *wanted) in enumerate(zip(*results, *expected, strict=True)):
+            subject = f"{graph.outputs[index]} of event {event} {special}"
             rounded, exact = map(np.asarray, wanted)
-            assert_close(off, rounded, exact, f"{name} of event {event} without rewrites")
-            assert_close(on, rounded, exact, f"{name} of event {event} with rewrites")
-            np.testing.assert_array_equal(same, on, f"{name} of event {event} run another way")
+            np.testing.assert_array_equal(same, on, f"{subject} run another way")
+            assert_close(off, rounded, exact, f"{subject} without rewrites")
+            if with_nan:
+                assert on.shape == rounded.shape, subject
+                if np.shape(with_nan[index]) != on.shape:
+                    continue
+                on, rounded, exact = (x[rounded == with_nan[index]] for x in (on, rounded, exact))
+            assert_close(on, rounded, exact, f"{subject} with rewrites")

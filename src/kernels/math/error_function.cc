@@ -49,7 +49,7 @@ double erf(double x) {
 }
 
 double gelu(double x) {
-  if (std::abs(x) > 40) return x < 0 ? -0.0 : x;
+  if (std::abs(x) > 40) return x < 0 ? x * 0 : x;
   const double scaled = x * (std::numbers::sqrt2 / 2);
   if (std::abs(scaled) < kSeriesLimit) return x / 2 * (1 + small_erf(scaled));
   const double tail = erfc_times(std::abs(x) / 2, std::abs(scaled), exact_product(x, x / 2));

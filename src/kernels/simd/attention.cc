@@ -159,15 +159,29 @@ class QueryBlock {
       store(hn::Mul(load(sum), factor), sum);
   }
 
+  // What weights of zero make of a column of the values: zero, unless it holds an infinity or a NaN.
+  float weightless_sum(std::int64_t column) const {
+    float sum = 0;
+    for (std::int64_t key = 0; key < terms(head_.key_count); ++key)
+      sum += 0 * *head_.values.from(key, column).data;
+    return sum;
+  }
+
   void store_results() {
     for (std::int64_t lane = 0; lane < width_; lane += kLanes) {
       const Vector total = load(total_ + lane);
-      auto zeroed = hn::FirstN(kFloats, head_.key_count == 0 ? kLanes : 0);
-      if (head_.undefined_row != UndefinedRow::NaN) zeroed = hn::Eq(total, hn::Zero(kFloats));
-      if (head_.undefined_row == UndefinedRow::Zero) zeroed = hn::Or(zeroed, hn::IsNaN(total));
-      const Vector factor = hn::Div(splat(1), total);
-      for (float* sum = sums_ + lane; sum < total_; sum += kQueryBlock) {
-        store(hn::IfThenZeroElse(zeroed, hn::Mul(load(sum), factor)), sum);
+      Vector factor = hn::Div(splat(1), total);
+      // A row that is all masked has had weights of zero.
+      if (head_.undefined_row != UndefinedRow::NaN)
+        factor = hn::IfThenZeroElse(hn::Eq(total, splat(0)), factor);
+      const auto weightless = head_.key_count > 0 && head_.undefined_row == UndefinedRow::Zero
+                                  ? hn::IsNaN(total)
+                                  : hn::FirstN(kFloats, head_.key_count == 0 ? kLanes : 0);
+      const bool has_weightless = !hn::AllFalse(kFloats, weightless);
+      for (std::int64_t column = 0; column < head_.value_size; ++column) {
+        float* sum = sums_ + column * kQueryBlock + lane;
+        const Vector mean = hn::Mul(load(sum), factor);
+        store(has_weightless ? hn::IfThenElse(weightless, splat(weightless_sum(column)), mean) : mean, sum);
       }
     }
     move_kernels().copy({sums_, 1, kQueryBlock}, {head_.result.row(first_), head_.result.stride, 1}, count_,

@@ -156,7 +156,9 @@ HWY_INLINE Vector gelu(Vector x) {
   const Vector r = hn::Sub(log2_tail, hn::Sub(rounded, splat(kRounder)));
   const Vector minus_fraction =
       polynomial(r, -1.0F, -0.693147F, -0.24022247F, -0.055507112F, -0.009671294F, -0.0013269407F);
-  return fma(hn::Mul(minus_fraction, math_detail::power_of_two(rounded)), size, at_least(x, splat(-0.0F)));
+  // A product, so that -inf gives NaN as it does in the defining formula.
+  const Vector ramp = hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, splat(0)), x);
+  return fma(hn::Mul(minus_fraction, math_detail::power_of_two(rounded)), size, ramp);
 }
 
 }  // namespace kaon::kernels::KAON_ISA

@@ -233,24 +233,17 @@ class RandomGraph:
             for name, most in LARGEST.items()
         }
 
-    def feed(self, event):
-        """Event 1 may have empty axes, and event 2 has elements that are not finite."""
+    def feed(self, event, special=(np.nan,)):
+        """Event 1 may have empty axes, and event 2 has some `special` elements."""
         generator = random.Random(f"{self.outputs} {len(self.nodes)} {event}")
         sizes = self._draw_sizes(generator, empty=0.4 if event == 1 else 0) | self.fixed
         numbers = np.random.default_rng(generator.getrandbits(32))
-        # A product may be regrouped, which can turn an infinity into NaN; a GELU gains its limit at -inf.
-        regroups = any(node.op_type in ("MatMul", "Gemm", "Conv", "Erf") for node in self.nodes)
-        special = [np.nan] if regroups else [np.nan, np.inf, -np.inf]
-        if any(
-            node.op_type == "Conv" and max(self.constants[node.input[1]].shape[2:]) > 1 for node in self.nodes
-        ):
-            special = [0.0]  # Winograd's algorithm spreads a NaN over its whole tile
         feed = {}
         for value, draw in self.inputs:
             shape = [size_in(sizes, size) for size in value.shape]
             array = np.asarray(draw(numbers, shape, sizes) if draw else numbers.standard_normal(shape))
             if event == 2 and not draw and array.size > 8:
-                array.flat[numbers.integers(array.size, size=2)] = numbers.choice(special, 2)
+                array.flat[numbers.integers(array.size, size=2)] = generator.choices(special, k=2)
             feed[value.name] = (
                 array.astype(np.float32).astype(self.real) if array.dtype.kind == "f" else array
             )

@@ -15,10 +15,6 @@ def affine(g, x):
     return g.op(op_type, *((x, constant) if op_type == "Div" or g.chance(0.7) else (constant, x)))
 
 
-def without_nan(g, x):
-    return g.op("Where", g.op("IsNaN", x, is_float=False), 0, x)
-
-
 @motif
 def dense_layers(g, x):
     if not x.width:
@@ -99,11 +95,9 @@ def product_with_a_selection(g, x):
         selection = np.eye(count)[g.numbers.integers(count, size=x.width)]
     if g.chance(0.3):
         selection[0, 0] = g.pick([0, 1, 2])
-    # A gather would not spread NaN as the zeros of a product do.
-    finite = without_nan(g, x)
     if x.rank > 1 and g.chance(0.4):
-        return g.matmul(g.constant(selection.T), g.swap(finite, -1, -2))
-    return g.op("MatMul", finite, selection, shape=replaced(x.shape, -1, count))
+        return g.matmul(g.constant(selection.T), g.swap(x, -1, -2))
+    return g.op("MatMul", x, selection, shape=replaced(x.shape, -1, count))
 
 
 @motif
@@ -214,8 +208,6 @@ def attention(g, x):
         scores = masked(g, scores)
     weights = g.op("Softmax", scores, axis=g.pick([-1] * 7 + [-2]))
     if g.chance(0.3):
-        # A row of zeros need not read the values, and so may miss a NaN among them.
-        values = without_nan(g, values)
         weights = g.op("Where", g.op("IsNaN", weights, is_float=False), g.pick([0, 0, 0.1]), weights)
     y = g.matmul(weights, values)
     if not heads:

@@ -62,7 +62,8 @@ class LogSoftmax(OpRun):
 class MatMul(OpRun):
     def _run(self, a, b):
         # BLAS may skip a factor of zero, and so lose a NaN.
-        return (np.asarray(a @ b + np.ones_like(a) @ (0 * b) + (0 * a) @ np.ones_like(b)),)
+        plain = (a.astype(np.longdouble) @ b).astype(a.dtype)
+        return (np.where(np.isfinite(plain), a @ b, plain),)
 
 
 class ScatterElements(OpRun):
