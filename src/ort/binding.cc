@@ -18,7 +18,7 @@ class BoundValues {
       memories.emplace_back();
       names.push_back(tensor.name.c_str());
     }
-    held_[index] = value != nullptr ? std::make_unique<OrtValue>(*value) : nullptr;
+    held_[index].reset(value != nullptr ? new OrtValue(*value) : nullptr);
     given_[index] = value != nullptr;
     values[index] = held_[index].get();
     memories[index] = memory;
@@ -42,7 +42,7 @@ class BoundValues {
   std::vector<OrtMemoryInfo> memories;
 
  private:
-  std::vector<std::unique_ptr<OrtValue>> held_;
+  std::vector<OwnedValue> held_;
   std::vector<bool> given_;
 };
 

@@ -1,6 +1,7 @@
 #include "ort/call_runner.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/overlap.h"
 #include "kaon/watch.h"
@@ -20,7 +21,9 @@ bool fits(const TensorView& tensor, const TensorInfo& declared) {
 
 std::size_t index_of(const char* name, const std::vector<TensorInfo>& tensors, std::string_view role,
                      OrtErrorCode otherwise) {
-  const auto found = std::ranges::find(tensors, std::string_view(required(name)), &TensorInfo::name);
+  const auto found = std::ranges::find_if(tensors, [name = required(name)](const TensorInfo& tensor) {
+    return std::strcmp(tensor.name.c_str(), name) == 0;
+  });
   if (found == tensors.end()) {
     std::string known;
     for (const TensorInfo& tensor : tensors) known += text(known.empty() ? "'" : ", '", tensor.name, "'");
@@ -35,7 +38,9 @@ CallRunner::CallRunner(const Session& session, const Resources& resources)
       resources_(resources),
       is_on_gpu_(session.placement().device.id != "cpu"),
       context_(session),
-      slots_(outputs_.size()) {}
+      slots_(outputs_.size()) {
+  for (Slot& slot : slots_) slot.scratch = GrowingBuffer(&staging_);
+}
 
 void CallRunner::run(const Call& call) {
   call_ = &call;
@@ -82,7 +87,11 @@ void CallRunner::read_inputs() {
 
 void CallRunner::read_requests() {
   if (call_->output_names.empty()) invalid_argument("no output is asked for");
-  for (Slot& slot : slots_) slot.request = kUnwanted;
+  const bool frees = staging_.finds_waste();
+  for (Slot& slot : slots_) {
+    slot.request = kUnwanted;
+    if (frees) slot.scratch.release();
+  }
   requests_.resize(call_->output_names.size());
   for (std::size_t i = 0; i < requests_.size(); ++i) {
     requests_[i].output = index_of(call_->output_names[i], outputs_, "output");
@@ -108,6 +117,19 @@ void* CallRunner::allocate(std::size_t output, DataType type, const Shape& shape
   return scratch;
 }
 
+OwnedValue CallRunner::new_value(std::size_t request, DataType type, const Shape& shape) {
+  if (const auto& keys = outputs_[requests_[request].output].map_keys) {
+    OwnedValue maps(new OrtValue(make_tensor(type, shape, resources_.host_allocator)));
+    maps->kind = ONNX_TYPE_SEQUENCE;
+    maps->keys = keys;
+    return maps;
+  }
+  if (is_on_gpu_ && call_->output_memory != nullptr && call_->output_memory[request].is_on_gpu()) {
+    return OwnedValue(new OrtValue(stream_->make_tensor(type, shape, call_->output_memory[request])));
+  }
+  return new_tensor(type, shape, resources_.host_allocator);
+}
+
 // The caller's own tensor if it fits, or a new value.
 const OrtValue& CallRunner::value_for(std::size_t request, DataType type, const Shape& shape) {
   const TensorInfo& output = outputs_[requests_[request].output];
@@ -121,17 +143,11 @@ const OrtValue& CallRunner::value_for(std::size_t request, DataType type, const 
     }
     return *given;
   }
-  std::unique_ptr<OrtValue>& made = requests_[request].made;
-  const bool goes_to_gpu = is_on_gpu_ && !output.map_keys && call_->output_memory != nullptr &&
-                           call_->output_memory[request].is_on_gpu();
-  made.reset(new OrtValue(goes_to_gpu
-                              ? stream_->make_tensor(type, shape, call_->output_memory[request])
-                              : make_tensor(type, shape, resources_.host_allocator)));  // built in place
-  if (output.map_keys) {
-    made->kind = ONNX_TYPE_SEQUENCE;
-    made->keys = output.map_keys;
+  if (given != nullptr && given->kind != ONNX_TYPE_SEQUENCE) {
+    invalid_argument("output '", output.name, "' is a sequence of maps, and the value given for it is not");
   }
-  return *made;
+  requests_[request].made = new_value(request, type, shape);
+  return *requests_[request].made;
 }
 
 void CallRunner::deliver() {
@@ -147,7 +163,7 @@ void CallRunner::deliver() {
     copy_elements(source, target);
   }
   for (std::size_t i = 0; i < requests_.size(); ++i) {
-    std::unique_ptr<OrtValue> made = std::move(requests_[i].made);
+    OwnedValue made = std::move(requests_[i].made);
     if (call_->outputs[i] == nullptr) {
       call_->outputs[i] = made.release();
     } else if (made) {

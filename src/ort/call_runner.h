@@ -46,7 +46,7 @@ class CallRunner final : private OutputAllocator {
   // Of one of the call's outputs.
   struct Request {
     std::size_t output = 0;
-    std::unique_ptr<OrtValue> made;
+    OwnedValue made;
   };
 
   void read_inputs();
@@ -56,6 +56,7 @@ class CallRunner final : private OutputAllocator {
   void run_on_stream();
   std::vector<Shape> output_shapes();
   void* allocate(std::size_t output, DataType type, const Shape& shape) override;
+  OwnedValue new_value(std::size_t request, DataType type, const Shape& shape);
   const OrtValue& value_for(std::size_t request, DataType type, const Shape& shape);
   void deliver();
 
@@ -68,6 +69,7 @@ class CallRunner final : private OutputAllocator {
   const Call* call_ = nullptr;
   std::vector<Input> inputs_;
   std::vector<Tensor> string_inputs_;
+  MemoryAccount staging_{SIZE_MAX};  // the run has checked each output
   std::vector<Slot> slots_;
   std::vector<Request> requests_;
 };

@@ -51,7 +51,7 @@ GpuStream::GpuStream(const Session& session, const Resources& resources)
 OrtValue GpuStream::make_tensor(DataType type, const Shape& shape, const OrtMemoryInfo& memory) const {
   if (resources_.gpu_allocator != nullptr) return ort::make_tensor(type, shape, resources_.gpu_allocator);
   const std::shared_ptr<void> block = lane_.allocate(TensorView(type, nullptr, shape).byte_size());
-  return {.tensor = {type, block.get(), shape}, .owner = block, .memory = memory};
+  return {type, block.get(), shape, memory, block};
 }
 
 void* GpuStream::reserve(std::vector<Block>& blocks, std::size_t index, std::size_t bytes) {

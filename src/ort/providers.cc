@@ -1,9 +1,9 @@
 // Execution providers: the CPU, and the options of CUDA.
-#include <charconv>
 #include <cstdint>
 
 #include "ort/devices.h"
 #include "ort/session_options.h"
+#include "session/named_options.h"
 
 namespace kaon::ort {
 namespace {
@@ -11,16 +11,6 @@ namespace {
 using Cuda = OrtCUDAProviderOptionsV2;
 
 constexpr std::string_view kStreamKey = "user_compute_stream";
-
-template <class Number>
-Number parse(std::string_view key, std::string_view value) {
-  Number number{};
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
-  if (error != std::errc() || end != value.end()) {
-    invalid_argument("the option ", key, " is '", value, "', expected a number");
-  }
-  return number;
-}
 
 void require_stream_key(std::string_view key) {
   if (key != kStreamKey)
@@ -33,10 +23,10 @@ void require_stream_key(std::string_view key) {
 void update(Cuda& cuda, const char* const* keys, const char* const* values, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     const std::string_view key = required(keys[i]), value = required(values[i]);
-    if (key == "device_id") cuda.device = parse<int>(key, value);
+    if (key == "device_id") cuda.device = number_option<int>(key, value);
     if (key == kStreamKey) {
-      cuda.stream =
-          reinterpret_cast<void*>(parse<std::uintptr_t>(key, value));  // NOLINT(performance-no-int-to-ptr)
+      cuda.stream = reinterpret_cast<void*>(
+          number_option<std::uintptr_t>(key, value));  // NOLINT(performance-no-int-to-ptr)
     }
   }
 }

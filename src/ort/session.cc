@@ -1,6 +1,7 @@
 #include "ort/session.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "ort/types.h"
 
@@ -140,22 +141,10 @@ OrtSession::OrtSession(kaon::Session loaded, const OrtEnv& environment, const Or
       queue_(kaon::ort::async_threads(environment, given)) {}
 
 void OrtSession::run(const Call& call) {
-  std::unique_ptr<CallRunner> runner;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    runner = std::move(idle_.back());
-    idle_.pop_back();
-  }
-  if (!runner) runner = std::make_unique<CallRunner>(engine, resources_);
-  // After an error the runner is dropped, with the values that it made.
-  runner->run(call);
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(runner));
+  runners_.lend([&](CallRunner& runner) { runner.run(call); }, engine, resources_);
 }
 
-void OrtSession::wait() {
-  const std::lock_guard lock(mutex_);
-  for (const std::unique_ptr<CallRunner>& runner : idle_) runner->wait();
-}
+void OrtSession::wait() { runners_.for_each(std::mem_fn(&CallRunner::wait)); }
 
 void OrtSession::require(const OrtMemoryInfo& memory) const {
   if (memory.is_on_gpu() && engine.placement().device.id == "cpu") {

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <vector>
-
 #include "kaon/session.h"
 #include "ort/call_runner.h"
 #include "ort/profile_file.h"
 #include "ort/session_options.h"
 #include "ort/task_queue.h"
+#include "session/idle_pool.h"
 
 struct OrtSession {
  public:
@@ -29,7 +26,6 @@ struct OrtSession {
 
  private:
   kaon::ort::Resources resources_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<kaon::ort::CallRunner>> idle_;
+  kaon::IdlePool<kaon::ort::CallRunner> runners_;
   kaon::ort::TaskQueue queue_;  // last, since it finishes its runs when it is destroyed
 };

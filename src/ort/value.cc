@@ -1,6 +1,7 @@
 #include "ort/value.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 
@@ -25,6 +26,15 @@ namespace {
 
 using Sizes = const std::int64_t*;
 
+// With its reference count, it fits a block of malloc's per-thread cache.
+struct SmallTensor : OrtValue {
+  static constexpr std::size_t kBytes = 512;
+
+  SmallTensor(DataType type, const Shape& shape) : OrtValue(type, &elements, shape) {}
+
+  alignas(std::max_align_t) std::array<std::byte, kBytes> elements;
+};
+
 Shape shape_of(Sizes sizes, std::size_t rank) { return Shape({rank > 0 ? required(sizes) : sizes, rank}); }
 
 std::size_t byte_size(DataType type, const Shape& shape) {
@@ -43,7 +53,7 @@ OrtValue borrow(const OrtMemoryInfo& memory, void* data, std::size_t bytes, cons
     invalid_argument("a ", type, " tensor of shape ", to_string(shape), " needs ", needed, " bytes, and has ",
                      data == nullptr ? 0 : bytes);
   }
-  return {.tensor = {type, data, shape}, .memory = memory};
+  return {type, data, shape, memory};
 }
 
 void* element_at(const OrtValue& value, Sizes location, std::size_t rank) {
@@ -116,28 +126,41 @@ void define_creation(OrtApi& api) {
                borrow(*deleter.Info(&deleter), data, bytes, shape_of(sizes, rank), onnx::to_data_type(type)));
            out->owner = {data, GiveBack{&deleter}};
          });
-  define_release(api.ReleaseValue);
+  api.ReleaseValue = [](OrtValue* value) { OwnedValue{value}.reset(); };
 }
 
 }  // namespace
 
+void ReleaseValue::operator()(OrtValue* value) const {
+  if (value->owner.get() == value) {
+    value->owner.reset();
+  } else {
+    delete value;
+  }
+}
+
+OwnedValue new_tensor(DataType type, const Shape& shape, OrtAllocator* allocator) {
+  if (allocator != nullptr || type == DataType::String || byte_size(type, shape) > SmallTensor::kBytes) {
+    return OwnedValue(new OrtValue(make_tensor(type, shape, allocator)));
+  }
+  std::shared_ptr<OrtValue> block = std::make_shared<SmallTensor>(type, shape);
+  OrtValue* value = block.get();
+  value->owner = std::move(block);
+  return OwnedValue(value);
+}
+
 OrtValue make_tensor(DataType type, const Shape& shape, OrtAllocator* allocator) {
   const std::size_t bytes = byte_size(type, shape);
-  // A small tensor shares one block with its reference count, from malloc's per-thread cache.
-  constexpr std::size_t kSmall = 512;
   std::shared_ptr<void> owner;
   if (type == DataType::String) {
     owner = std::make_shared<std::string[]>(shape.element_count());
   } else if (allocator != nullptr) {
     owner = {allocate_bytes(*allocator, bytes), GiveBack{allocator}};
-  } else if (bytes <= kSmall) {
-    owner = std::make_shared_for_overwrite<std::max_align_t[]>(bytes / sizeof(std::max_align_t) + 1);
   } else {
     owner = {allocate_aligned(bytes), std::free};
   }
-  return {.tensor = {type, owner.get(), shape},
-          .owner = std::move(owner),
-          .memory = allocator != nullptr ? *allocator->Info(allocator) : OrtMemoryInfo{}};
+  return {type, owner.get(), shape, allocator != nullptr ? *allocator->Info(allocator) : OrtMemoryInfo{},
+          owner};
 }
 
 void copy_elements(const TensorView& source, const OrtValue& target) {

@@ -1,17 +1,8 @@
 #include "session/named_options.h"
 
-#include <charconv>
-
-#include "base/fail.h"
-
 namespace kaon {
 
 void set_option(SessionOptions& options, std::string_view key, std::string_view value) {
-  const auto read_number = [&](auto& number) {
-    const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
-    if (error != std::errc() || end != value.end())
-      invalid_argument(key, " is '", value, "', expected a number");
-  };
   if (key == "device") {
     options.device = value;
   } else if (key == "precision") {
@@ -21,9 +12,9 @@ void set_option(SessionOptions& options, std::string_view key, std::string_view 
   } else if (key == "external_data_folder") {
     options.external_data_folder = value;
   } else if (key == "threads") {
-    read_number(options.threads);
+    options.threads = number_option<int>(key, value);
   } else if (key == "memory_limit") {
-    read_number(options.memory_limit);
+    options.memory_limit = number_option<std::size_t>(key, value);
   } else {
     invalid_argument("unknown option '", key, "'");
   }

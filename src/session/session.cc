@@ -1,7 +1,5 @@
 #include "kaon/session.h"
 
-#include <algorithm>
-
 #include "base/fail.h"
 #include "session/outputs.h"
 #include "session/session_impl.h"
@@ -18,30 +16,8 @@ Ledger& ledger_of(const Model& model) {
 
 std::string_view version() { return KAON_VERSION; }
 
-std::unique_ptr<Runner> Session::Impl::borrow() const {
-  constexpr std::size_t kCallsPerReview = 1000;
-  std::unique_lock lock(mutex_);
-  // A runner frees memory only as it runs, so one that a burst of threads has left behind must go.
-  if (++calls_ % kCallsPerReview == 0) {
-    idle_.erase(idle_.begin(), idle_.begin() + static_cast<std::ptrdiff_t>(unneeded_));
-    unneeded_ = idle_.size();
-  }
-  if (idle_.empty()) {
-    lock.unlock();
-    return std::make_unique<Runner>(model);
-  }
-  std::unique_ptr<Runner> runner = std::move(idle_.back());
-  idle_.pop_back();
-  unneeded_ = std::min(unneeded_, idle_.size());
-  return runner;
-}
-
 void Session::Impl::run(std::span<const Input> inputs, OutputAllocator& outputs) const {
-  std::unique_ptr<Runner> runner = borrow();
-  // After an error the runner is dropped, and with it any memory that a bad input made it take.
-  runner->run(inputs, outputs);
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(runner));
+  runners_.lend([&](Runner& runner) { runner.run(inputs, outputs); }, model);
 }
 
 Session::Session(const std::filesystem::path& model, const SessionOptions& options)

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <vector>
-
+#include "session/idle_pool.h"
 #include "session/model.h"
 #include "session/runner.h"
 
@@ -19,12 +16,7 @@ class Session::Impl {
   const Model model;
 
  private:
-  std::unique_ptr<Runner> borrow() const;
-
-  mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<Runner>> idle_;  // the longest idle first
-  mutable std::size_t unneeded_ = 0;  // how many of them no call has taken since the last review
-  mutable std::size_t calls_ = 0;
+  mutable IdlePool<Runner> runners_;
 };
 
 }  // namespace kaon

@@ -83,6 +83,13 @@ void classifiers() {
   for (const char* model : {"numbered_classes.onnx", "named_classes.onnx"}) {
     Ort::Session session = open(model);
     show(session);
+    show_outcome("a tensor for the maps", [&] {
+      const char *input_name = "features", *output_name = "probabilities";
+      const Ort::Value input = borrow(features, {2, 3});
+      std::vector<float> scores(2 * 3);
+      Ort::Value output = borrow(scores, {2, 3});
+      session.Run({}, &input_name, &input, 1, &output_name, &output, 1);
+    });
     const auto outputs = run(session, "features", borrow(features, {2, 3}), {"label", "probabilities"});
     session = Ort::Session{nullptr};
     show("classified", outputs);
@@ -128,6 +135,13 @@ void values() {
   for (int step = 0; step < 2; ++step) session.Run({}, &before, &state, 1, &after, &state, 1);
   show("stepped in place", state.GetConst());
   show("asked twice", run(session, before, state, {after, after}));
+  Ort::IoBinding binding(session);
+  binding.BindInput(before, run(session, before, state, {after})[0]);
+  binding.BindOutput(after, host);
+  session.Run({}, binding);
+  const std::vector<Ort::Value> bound = binding.GetOutputValues();
+  binding.ClearBoundOutputs();
+  show("from a result that was released", bound);
   show_outcome("output that contradicts the model", [&] {
     Ort::Value narrow = borrow(few, {2, 2});
     session.Run({}, &before, &state, 1, &after, &narrow, 1);
