@@ -7,10 +7,13 @@ option(KAON_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVE
 option(KAON_BUILD_PYTHON "Build the Python module" OFF)
 option(KAON_BUNDLE_MINIZ "Install a private copy of a shared miniz with the command" ON)
 option(KAON_WERROR "Treat warnings as errors" OFF)
+option(KAON_FUZZ "Build the libFuzzer targets, with Clang and KAON_SANITIZE" OFF)
+set(KAON_SANITIZE "" CACHE STRING "Sanitizers for everything: address,undefined or thread")
 
 include(GNUInstallDirs)
 set(KAON_ORT_DIR lib/kaon/ort)
 include(cmake/compiler.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)

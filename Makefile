@@ -7,6 +7,9 @@ OLD_ONNX := .deps/onnx-1.20.1
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || true)
 LAVAPIPE := $(CURDIR)/.deps/lavapipe
 DEVICE ?= cuda
+CLANG ?= clang++
+FUZZERS ?= npy npz weights onnx run
+FUZZ_SECONDS ?= 1200
 
 export PATH := $(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
@@ -21,7 +24,19 @@ define install
 	$(BIN)/pip install --quiet --force-reinstall --no-deps $(BUILD)/dist/*.whl
 endef
 
-.PHONY: demo test test-gpu test-torch gpu-folder gpu-report lint format test-aarch64 build clean
+# Configures the tree $(1) with the options $(2), and builds the targets $(3).
+define instrument
+	$(BIN)/cmake -G Ninja -B $(1) -DKAON_DEPS_DIR=$(CURDIR)/.deps -DKAON_BUILD_ORT=OFF $(2)
+	$(BIN)/cmake --build $(1) --target $(3)
+endef
+ASAN := -DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=address,undefined -DKAON_FUZZ=ON
+# Some tests ask for more memory than there is, and expect an error.
+export ASAN_OPTIONS := allocator_may_return_null=1
+export TSAN_OPTIONS := allocator_may_return_null=1:halt_on_error=1
+export UBSAN_OPTIONS := print_stacktrace=1
+
+.PHONY: demo test test-gpu test-torch gpu-folder gpu-report lint format test-aarch64 build clean \
+	test-sanitizers-quick test-asan test-tsan test-load fuzz
 
 demo: .venv/requirements-build.txt
 	$(call install)
@@ -31,10 +46,33 @@ demo: .venv/requirements-build.txt
 build: .venv/requirements-build.txt .venv/requirements-dev.txt
 	$(call install,-Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON)
 
-test: build lint test-gpu $(OLD_ONNX)
+test: build lint test-gpu test-sanitizers-quick $(OLD_ONNX)
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest \
 		--ignore-glob='*/test_gpu_*'
+
+test-sanitizers-quick: build
+	$(BIN)/cmake --build $(BUILD) --target quick_asan quick_tsan
+	$(BUILD)/tests/quick_asan --gtest_brief=1
+	$(BUILD)/tests/quick_tsan --gtest_brief=1
+
+test-asan: .venv/requirements-build.txt
+	$(call instrument,build/asan,$(ASAN),all)
+	$(BIN)/ctest --test-dir build/asan --output-on-failure --parallel $(JOBS)
+
+test-tsan: .venv/requirements-build.txt
+	$(call instrument,build/tsan,-DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=thread,session_tests flow_tests)
+	$(BIN)/ctest --test-dir build/tsan --output-on-failure --parallel $(JOBS) --tests-regex '^(session|flow)$$'
+
+test-load: build
+	KAON_LOAD=full $(BUILD)/tests/session_tests --gtest_filter='Load.*'
+
+# The corpus grows from run to run. An input that fails is saved beside it.
+fuzz: build
+	$(call instrument,build/asan,$(ASAN),$(FUZZERS:=_fuzzer))
+	KAON_CLI=$(BIN)/kaon $(BIN)/python tests/fuzz/seeds.py build/corpus $(FUZZERS)
+	printf '%s\n' $(FUZZERS) | xargs -P $(JOBS) -I NAME build/asan/tests/fuzz/targets/NAME_fuzzer \
+		build/corpus/NAME -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=25 -artifact_prefix=build/corpus/NAME-
 
 # On Mesa's software device, under the validation layers.
 ifdef CONDA

@@ -1,0 +1,23 @@
+# The libFuzzer targets NAME_fuzzer. Without KAON_FUZZ they are known to clang-tidy, and are not built.
+function(kaon_add_fuzzer name library)
+  add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}.cc)
+  target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_fuzzer PRIVATE ${library})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+add_library(kaon_mutator OBJECT EXCLUDE_FROM_ALL message.cc mutator.cc)
+target_include_directories(kaon_mutator PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(kaon_mutator PUBLIC kaon_core PRIVATE kaon::protozero)
+if(KAON_FUZZ)
+  target_compile_options(kaon_mutator PRIVATE -fno-sanitize=all)
+endif()
+
+kaon_add_fuzzer(onnx kaon_mutator)
+kaon_add_fuzzer(run kaon_mutator)
+kaon_add_fuzzer(weights kaon_core)
+target_compile_definitions(weights_fuzzer PRIVATE KAON_VERSION="${PROJECT_VERSION}")
+if(KAON_BUILD_CLI)
+  kaon_add_fuzzer(npy kaon_cli_core)
+  kaon_add_fuzzer(npz kaon_cli_core)
+endif()
