@@ -66,8 +66,9 @@ bool invite_no_rule(const Values& inputs, Value node) {
   const auto is_alike = [](Value input, Value before) {
     const bool is_opaque = input->is<op::Dense>() || input->is<op::Conv>() || input->is<op::Map>();
     return input == before ||
-           (input->is_constant == before->is_constant && input->shape == before->shape &&
-            (input->op.index() == before->op.index() || is_opaque) && !input->is<op::Sizes>());
+           (input->is_constant == before->is_constant && input->type == before->type &&
+            input->shape == before->shape && (input->op.index() == before->op.index() || is_opaque) &&
+            !input->is<op::Sizes>());
   };
   return !inputs.empty() && !node->applies(ScalarOp::Cast) &&
          std::ranges::equal(inputs, node->inputs, is_alike);
