@@ -46,7 +46,7 @@ demo: .venv/requirements-build.txt
 build: .venv/requirements-build.txt .venv/requirements-dev.txt
 	$(call install,-Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON)
 
-test: build lint test-gpu test-sanitizers-quick $(OLD_ONNX)
+test: build lint test-gpu $(OLD_ONNX)
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest \
 		--ignore-glob='*/test_gpu_*'

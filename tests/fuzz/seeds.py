@@ -1,4 +1,7 @@
-"""Writes the first inputs of the fuzz targets, all made from the project's own tests: seeds.py FOLDER [TARGET...]"""
+"""Writes the first inputs of the fuzz targets, all made from the project's own tests.
+
+Usage: seeds.py FOLDER [TARGET...]
+"""
 
 import functools
 import hashlib
@@ -20,7 +23,21 @@ sys.path.insert(0, str(PYTHON_TESTS))
 import generated_models  # noqa: E402
 import kaon  # noqa: E402
 
-MODEL_TESTS = ["operators*", "import", "*control_flow", "random_graphs", "convolution", "exporter_idioms", "quantized", "recurrent", "resampling", "scatter_whole_axes", "sequences", "trees", "variants"]
+MODEL_TESTS = [
+    "operators*",
+    "import",
+    "*control_flow",
+    "random_graphs",
+    "convolution",
+    "exporter_idioms",
+    "quantized",
+    "recurrent",
+    "resampling",
+    "scatter_whole_axes",
+    "sequences",
+    "trees",
+    "variants",
+]
 MODEL_BYTES = 6000
 EXAMPLE_BYTES = 128
 
