@@ -82,8 +82,9 @@ Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
 
   // A constant node runs before any pass has stored its weights.
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    if (!is_weights(op, index) || !is_constant(op, inputs, shape)) continue;
-    inputs[index] = constant(evaluate(inputs[index]));
+    if (!is_weights(op, index)) continue;
+    if (!inputs[index]->is_constant) unsupported("the weights of ", name_of(op), " are not constant");
+    if (is_constant(op, inputs, shape)) inputs[index] = constant(evaluate(inputs[index]));
   }
 
   std::size_t hash = mix(hash_of(op), static_cast<std::size_t>(type));

@@ -135,9 +135,16 @@ TensorPointer Builder::evaluate(Value x) {
     for (Value& input : inputs) input = copies[input];
     copies[node] = builder.emit(node->op, std::move(inputs), node->type, node->shape);
   }
-  graph.outputs = {copies[x]};
-  auto result = std::make_shared<const Tensor>(std::move(evaluator_(graph).front()));
-  return evaluated_[x] = std::move(result);
+  // Small values on the way are kept too, or each reader of a long chain would compute all of it again.
+  std::erase_if(cone, [&](Value node) {
+    return node != x && (node->inputs.empty() || node->is<op::Host>() || node->is_view() ||
+                         !is_small(node->shape) || evaluated_.contains(node));
+  });
+  for (const Value node : cone) graph.outputs.push_back(copies[node]);
+  std::vector<Tensor> values = evaluator_(graph);
+  for (std::size_t i = 0; i < cone.size(); ++i)
+    evaluated_[cone[i]] = std::make_shared<const Tensor>(std::move(values[i]));
+  return evaluated_[x];
 }
 
 }  // namespace kaon::graph

@@ -17,13 +17,6 @@ bool* rectify_flag(graph::Op& op) {
       op);
 }
 
-// What gives all of `node`'s operand `x`, and nothing else.
-Value sole_producer(const Rewriter& rewriter, Value node, Value x) {
-  const Value producer = below_row_reshape(x);
-  return x->shape == node->shape && rewriter.has_one_use(x) && rewriter.has_one_use(producer) ? producer
-                                                                                              : nullptr;
-}
-
 Value product_with_addend(Builder& b, Value node, Value product, Value addend) {
   const auto* dense = product->as<op::Dense>();
   const auto* conv = product->as<op::Conv>();

@@ -21,10 +21,6 @@ struct Term {
   Value weights;
 };
 
-double rows_of(Value x) {
-  return graph::typical_value(graph::product(std::span(x->shape).first(x->rank() - 1)));
-}
-
 bool gathers_rows(Value x) {
   return x->is<op::Gather>() && x->as<op::Gather>()->axis + 1 < x->input()->rank();
 }
@@ -40,10 +36,11 @@ class Distributor {
   Value distribute() {
     const Value whole = below_row_reshape(node_->input(0));
     if (whole->is<op::Concat>() && whole->as<op::Concat>()->axis + 1 != whole->rank()) return nullptr;
-    rows_ = rows_of(whole);
+    rows_ = typical_rows(whole);
     shape_ = whole->shape;
     const Values parts = whole->is<op::Concat>() ? whole->inputs : Values{whole};
-    if (parts.size() > kMostParts) return nullptr;
+    const auto has_fixed_width = [](Value part) { return part->shape.back().is_constant(); };
+    if (parts.size() > kMostParts || !std::ranges::all_of(parts, has_fixed_width)) return nullptr;
     Dim start = 0;
     for (const Value part : parts) {
       add_part(parts, part, b_.slice(node_->input(1), 0, start, part->shape.back()));
@@ -54,7 +51,7 @@ class Distributor {
     if (rest.begin() == terms_.begin()) return nullptr;
 
     // The bias goes with the first term, which has few rows.
-    const Value no_bias = b_.broadcast(b_.scalar(0, DataType::Float32), node_->input(2)->shape);
+    const Value no_bias = filled(b_, 0, node_->shape.back());
     Value sum = early_product(terms_.front(), node_->input(2));
     for (auto term = terms_.begin() + 1; term != rest.begin(); ++term)
       sum = b_.add(sum, early_product(*term, no_bias));
@@ -107,7 +104,7 @@ class Distributor {
 
   bool repeats_rows(Value x) const {
     if (graph::typical_value(x->shape.back()) < kFewestColumns) return false;
-    return rows_of(x) < rows_ || gathers_more_than_it_has(below_row_reshape(x));
+    return typical_rows(x) < rows_ || gathers_more_than_it_has(below_row_reshape(x));
   }
 
   Value early_product(const Term& term, Value bias) {

@@ -1,8 +1,5 @@
 // A product with constant weights becomes a Dense, and takes in the constant scales and shifts around it:
 // biases, batch normalisation, a second linear layer. A Conv or a Normalize takes in those that follow it.
-#include <algorithm>
-#include <cmath>
-
 #include "rewrite/match.h"
 #include "rewrite/passes.h"
 
@@ -34,19 +31,6 @@ std::optional<Affine> as_affine(Builder& b, Value node) {
   return {{x, op, b.broadcast(b.reshape(constant, {constant->shape.back()}), {columns})}};
 }
 
-// An infinite factor would turn each zero weight into NaN.
-bool is_tame(Builder& b, const Affine& affine) {
-  constexpr float kLimit = 1e18F;
-  const graph::TensorPointer data = b.evaluate(affine.vector->unbroadcast());
-  return std::ranges::all_of(data->values<float>(), [&](float value) {
-    return std::abs(affine.op == ScalarOp::Div ? 1 / value : value) < kLimit;
-  });
-}
-
-Value filled(Builder& b, double value, const Dim& count) {
-  return b.broadcast(b.scalar(value, DataType::Float32), {count});
-}
-
 class AffineFolder {
  public:
   explicit AffineFolder(Rewriter& rewriter) : rewriter_(rewriter), b_(rewriter.builder()) {}
@@ -56,10 +40,10 @@ class AffineFolder {
     if (node->is<op::Normalize>()) return with_centered_weights(node);
     const std::optional<Affine> affine = as_affine(b_, node);
     if (!affine) return nullptr;
-    const Value target = below_row_reshape(affine->x);
-    if (!rewriter_.has_one_use(affine->x) || !rewriter_.has_one_use(target)) return nullptr;
+    const Value target = sole_producer(rewriter_, node, affine->x);
+    if (target == nullptr) return nullptr;
     if (!target->is<op::Dense>() && !target->is<op::Conv>() && !target->is<op::Normalize>()) return nullptr;
-    if (affine->scales() && !is_tame(b_, *affine)) return nullptr;
+    if (affine->scales() && !is_tame(b_, affine->op, affine->vector)) return nullptr;
 
     // All have a factor and a shift as their other inputs.
     Values inputs = target->inputs;
@@ -120,12 +104,13 @@ class AffineFolder {
 
   Value below_own_reshape(Value x) const { return rewriter_.has_one_use(x) ? below_row_reshape(x) : x; }
 
-  // Taking a large mean from raw data is exact, and would not be after the product. A shift that follows a
-  // scale has had that rounding already.
+  // Taking a large mean from raw data is exact, and would not be after the product. A modest shift that
+  // follows a scale is part of a normalisation, whose data are modest too.
   bool can_precede(const Affine& affine) {
-    if (!is_tame(b_, affine)) return false;
+    constexpr float kModest = 256;
+    if (affine.scales()) return is_tame(b_, affine.op, affine.vector);
     const std::optional<Affine> before = as_affine(b_, affine.x);
-    return affine.scales() || (before && before->scales());
+    return before && before->scales() && is_tame(b_, affine.op, affine.vector, kModest);
   }
 
   static bool merging_saves_work(Value first, Value second) {

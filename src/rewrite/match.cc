@@ -1,6 +1,9 @@
 #include "rewrite/match.h"
 
+#include <algorithm>
 #include <cmath>
+
+#include "graph/estimate.h"
 
 namespace kaon::rewrite {
 
@@ -41,13 +44,35 @@ Value below_row_reshape(Value x) {
   return x->shape.back() == x->input()->shape.back() ? x->input() : x;
 }
 
+Value sole_producer(const Rewriter& rewriter, Value node, Value x) {
+  const Value producer = below_row_reshape(x);
+  return x->shape == node->shape && rewriter.has_one_use(x) && rewriter.has_one_use(producer) ? producer
+                                                                                              : nullptr;
+}
+
+bool is_tame(Builder& b, ScalarOp op, Value x, float limit) {
+  const graph::TensorPointer data = b.evaluate(x->unbroadcast());
+  return data != nullptr && std::ranges::all_of(data->values<float>(), [&](float value) {
+           return std::abs(op == ScalarOp::Div ? 1 / value : value) < limit;
+         });
+}
+
+double typical_rows(Value x) {
+  return graph::typical_value(graph::product(std::span(x->shape).first(x->rank() - 1)));
+}
+
 Value flipped(Builder& b, Value x) { return b.move_axis(x, x->rank() - 1, x->rank() - 2); }
 
 bool is_weight_matrix(Value x) {
   return x->is_constant && graph::product(std::span(x->shape).first(x->rank() - 2)) == 1;
 }
 
+Value filled(Builder& b, double value, const Dim& count) {
+  return b.broadcast(b.scalar(value, DataType::Float32), {count});
+}
+
 Value dense(Builder& b, Value x, Value weights, Value bias) {
+  if (bias == nullptr) bias = filled(b, 0, weights->shape[1]);
   Dims shape = x->shape;
   shape.back() = weights->shape[1];
   return b.emit(op::Dense{false}, {x, weights, bias}, DataType::Float32, std::move(shape));

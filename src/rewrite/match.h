@@ -1,4 +1,4 @@
-// Questions that patterns ask. Each answers null or nothing for a null value, so that they chain.
+// What patterns ask, and build. Those up to `other_if` answer null or nothing for null, so that they chain.
 #pragma once
 
 #include <optional>
@@ -27,13 +27,26 @@ Value other_if(const std::optional<WithScalar>& match, double scalar);
 // What is below a Reshape that keeps the last axis; otherwise `x`.
 Value below_row_reshape(Value x);
 
+// What gives all of `node`'s operand `x`, and nothing else; or null.
+Value sole_producer(const Rewriter& rewriter, Value node, Value x);
+
+// Whether `x` is constant, and the magnitude of each element, or for a Div of its inverse, is below `limit`.
+// The default suits a factor that is to move: an infinite one would turn each zero that it met into NaN.
+bool is_tame(Builder& b, ScalarOp op, Value x, float limit = 1e18F);
+
+// A guess at the size of all axes but the last.
+double typical_rows(Value x);
+
 // With its last two axes swapped.
 Value flipped(Builder& b, Value x);
 
 // Whether an operand of a MatMul is one constant matrix.
 bool is_weight_matrix(Value x);
 
-// x * weights + bias.
-Value dense(Builder& b, Value x, Value weights, Value bias);
+// A float32 vector.
+Value filled(Builder& b, double value, const Dim& count);
+
+// x * weights + bias, which may be null.
+Value dense(Builder& b, Value x, Value weights, Value bias = nullptr);
 
 }  // namespace kaon::rewrite

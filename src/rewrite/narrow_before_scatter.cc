@@ -19,7 +19,7 @@ class Narrower {
     const Value zero = b_.scalar(0, DataType::Float32);
     if (const auto* gather = x->as<op::Gather>()) {
       if (!summed || gather->axis != 0 || x->input()->rank() != 2) return nullptr;
-      const Value table = dense(b_, x->input(), node_->input(1), b_.broadcast(zero, node_->input(2)->shape));
+      const Value table = dense(b_, x->input(), node_->input(1));
       return b_.gather(table, x->input(1), 0);
     }
     if (const auto* scatter = x->as<op::Scatter>()) {

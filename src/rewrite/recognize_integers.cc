@@ -43,9 +43,8 @@ class IntegerRecognizer {
 
   // The product that gives all of `node`'s operand `x`, and nothing else.
   Value product_under(Value node, Value x, DataType type) const {
-    const Value product = below_row_reshape(x);
-    const bool fits = product->is<Product>() && product->type == type && x->shape == node->shape;
-    return fits && rewriter_.has_one_use(x) && rewriter_.has_one_use(product) ? product : nullptr;
+    const Value product = sole_producer(rewriter_, node, x);
+    return product != nullptr && product->is<Product>() && product->type == type ? product : nullptr;
   }
 
   Value in_place_of(Value node, Value product, const Product& changed, Values inputs) {
@@ -91,8 +90,10 @@ class IntegerRecognizer {
     if (op == ScalarOp::Max && scalar_value(b_, other) == 0.0) {
       changed.rectify = true;
     } else if ((op == ScalarOp::Mul || op == ScalarOp::Div) && (!changed.rectify || is_positive(vector))) {
+      const bool has_shift = scalar_value(b_, shift) != 0.0;
+      if (has_shift && !is_tame(b_, op, vector)) return nullptr;
       scale = b_.apply(op, {scale, vector});
-      if (scalar_value(b_, shift) != 0.0) shift = b_.apply(op, {shift, vector});
+      if (has_shift) shift = b_.apply(op, {shift, vector});
     } else if (op != ScalarOp::Add || changed.rectify) {
       return nullptr;
     } else if (const Value steps = scalar_value(b_, shift) == 0.0 ? whole_steps(vector, scale) : nullptr) {

@@ -1,6 +1,5 @@
 // A Conv takes in the zeros that are put around its input. A sum over a window commutes with a Dense, so the
 // two go in the order that leaves less to do.
-#include "graph/estimate.h"
 #include "rewrite/match.h"
 #include "rewrite/passes.h"
 
@@ -27,15 +26,10 @@ bool sums(Value x) { return x->is<op::Pool>() && x->as<op::Pool>()->combine == C
 
 // Fewer pixels for the product count most, and then fewer channels for the pool.
 bool is_better_pooled_first(Value input, Value output, Value weights) {
-  const auto pixels = [](Value x) {
-    return graph::typical_value(graph::product(std::span(x->shape).first(x->rank() - 1)));
-  };
-  return pixels(output) < pixels(input) || known_at_most(weights->shape[0], weights->shape[1]);
+  return typical_rows(output) < typical_rows(input) || known_at_most(weights->shape[0], weights->shape[1]);
 }
 
-Value no_bias(Builder& b, Value product) {
-  return b.broadcast(b.scalar(0, product->type), {product->shape.back()});
-}
+Value no_bias(Builder& b, Value product) { return filled(b, 0, product->shape.back()); }
 
 Value pooled(Builder& b, Value pool, Value x) {
   Dims shape = pool->shape;
