@@ -8,6 +8,9 @@
 namespace kaon {
 namespace {
 
+// So that no count of bytes can overflow.
+constexpr std::int64_t kMostElements = std::int64_t{1} << 59;
+
 std::string list_of(std::span<const std::int64_t> sizes) {
   std::string list;
   for (const std::int64_t size : sizes) list += (list.empty() ? "" : ", ") + std::to_string(size);
@@ -23,7 +26,7 @@ Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
   for (std::size_t axis = 0; axis < rank_; ++axis) {
     const std::int64_t size = sizes[axis];
     if (size < 0) invalid_argument("shape ", list_of(sizes), " has a negative size");
-    if (__builtin_mul_overflow(extent, std::max<std::int64_t>(size, 1), &extent)) {
+    if (__builtin_mul_overflow(extent, std::max<std::int64_t>(size, 1), &extent) || extent > kMostElements) {
       invalid_argument("shape ", list_of(sizes), " has too many elements");
     }
     sizes_[axis] = size;
@@ -44,10 +47,7 @@ void TensorView::require_count(std::size_t count) const {
 }
 
 Tensor::Tensor(DataType type, const Shape& shape) {
-  std::ptrdiff_t bytes = 0;
-  if (!__builtin_mul_overflow(shape.element_count(), size_of(type), &bytes)) {
-    storage_.reset(try_allocate_aligned(static_cast<std::size_t>(bytes)));
-  }
+  storage_.reset(try_allocate_aligned(TensorView(type, nullptr, shape).byte_size()));
   if (!storage_) {
     fail(ErrorCode::OutOfMemory, "not enough memory for a ", type, " tensor of shape ", to_string(shape));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.h"
 #include "cpu/meter.h"
 #include "cpu/tiles.h"
 #include "plan/cost.h"
@@ -30,6 +31,12 @@ void Crew::time_with(Meter& meter) {
 
 void Crew::run(const Executable::Group& group, FloatControl& control) {
   const std::int64_t rows = frame_.registers[group.rows];
+  // An empty tensor may have any number of rows.
+  constexpr std::int64_t kManyRows = 1 << 24;
+  const auto writes_nothing = [this](const Executable::Step& step) {
+    return plan::element_count(step.planned->operands.back().shape, frame_.registers.data()) == 0;
+  };
+  if (rows > kManyRows && std::ranges::all_of(group.steps, writes_nothing)) return;
   std::int64_t tile = frame_.registers[group.tile_rows];
   const std::int64_t pieces = threads_.count > 1 && rows > 1 ? pieces_for(group, rows) : 1;
   if (pieces > 1) {
@@ -67,6 +74,8 @@ void Crew::run_shared(const Executable::Group& group, std::int64_t rows, std::in
   const auto count = static_cast<int>(std::min<std::int64_t>(threads_.count, divide_up(rows, tile)));
   threads_.parallel_for(count, [this](int index) { take_tiles(workers_[index]); });
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (next_row_ < rows)
+    fail(ErrorCode::Cancelled, "the host's parallel_for returned without running its tasks");
 }
 
 void Crew::take_tiles(Worker& worker) noexcept {

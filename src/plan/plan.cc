@@ -13,6 +13,12 @@
 namespace kaon::plan {
 namespace {
 
+constexpr std::int64_t kMostRepeated = std::int64_t{1} << 48;
+
+std::string about(graph::Value node, std::string_view subject) {
+  return text(node->origin ? *node->origin : "a node", ": ", subject);
+}
+
 class Planner {
  public:
   Planner(const graph::Graph& graph, const Arrangement& arrange, bool list_lodgers)
@@ -95,14 +101,22 @@ class Planner {
     };
     std::ranges::for_each(graph_.symbols.requirements(), add);
     // A negative size must never reach a kernel, whatever a lowering forgot to require.
-    std::unordered_set<Dim, graph::DimHash> seen;
+    std::unordered_set<Dim, graph::DimHash> seen, counted;
     for (const graph::Value node : live_nodes(graph_)) {
+      // All else is bounded by memory, so this keeps a kernel's own counts from overflowing.
+      if (node->is<graph::op::Broadcast>()) {
+        const Dim count = graph_.symbols.simplify(node->element_count());
+        if (count.range().high > kMostRepeated && counted.insert(count).second) {
+          add({graph::Requirement::Kind::AtMost, count, kMostRepeated,
+               about(node, "the number of elements")});
+        }
+      }
       for (const Dim& size : node->shape) {
         if (size.is_constant() || !seen.insert(size).second) continue;
         const Dim simple = graph_.symbols.simplify(size);
         if (simple.range().low >= 0) continue;
         add({graph::Requirement::Kind::AtMost, -simple, 0,
-             text(node->origin ? *node->origin : "a node", ": the amount by which its input is too short")});
+             about(node, "the amount by which its input is too short")});
       }
     }
   }

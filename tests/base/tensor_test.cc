@@ -53,7 +53,7 @@ TEST(Tensor, ChecksTypeAndCount) {
 }
 
 TEST(Tensor, ReportsASizeBeyondMemory) {
-  EXPECT_THAT([] { Tensor(DataType::Float64, {INT64_MAX / 2}); }, fails(ErrorCode::OutOfMemory, "float64"));
+  EXPECT_THAT([] { Tensor(DataType::Float64, {INT64_MAX / 32}); }, fails(ErrorCode::OutOfMemory, "float64"));
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ def test_quantised_product_with_a_bias_over_zero():
 def test_views_of_quantised_values(shape, rest, weights):
     model = with_constants(
         f"""g (float{list(shape)} x) => (float[] y) {{
-            q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  W = DequantizeLinear(w, ws, wz)  {rest} }}""",
+            q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  W = DequantizeLinear(w, ws, wz)
+            {rest} }}""",
         w=weights,
         **QUANTIZATION,
     )

@@ -1,0 +1,40 @@
+"""Sizes that no memory holds are errors, and cost no time."""
+
+import numpy as np
+import pytest
+
+import kaon
+from flow_support import parse, run
+
+
+def test_product_of_operands_that_are_repeated_beyond_counting():
+    model = parse("""g (float[1] x, int64[2] s, int64[2] t) => (float[] y) {
+        a = Expand(x, s)  b = Expand(x, t)  y = MatMul(a, b) }""")
+    with pytest.raises(kaon.Error, match=r"Expand.*the number of elements is \d+, expected at most"):
+        run(model, x=np.ones(1, np.float32), s=[1, 2**40], t=[2**40, 2**22])
+
+
+def test_result_whose_bytes_would_wrap():
+    model = parse("""g (float[1, 1, 4, 4] x, float[n, 4] r, int64[n] b) => (float[] y) {
+        p = RoiAlign<output_height=1073741824, output_width=536870912>(x, r, b)  y = ReduceMax(p) }""")
+    with pytest.raises(kaon.Error, match="too many elements"):
+        run(
+            model, x=np.ones((1, 1, 4, 4), np.float32), r=np.ones((8, 4), np.float32), b=np.zeros(8, np.int64)
+        )
+
+
+def test_countless_empty_rows():
+    x = np.zeros((2**20, 2**20, 0), np.float32)
+    assert run(parse("g (float[a, b, c] x) => (float[] y) { y = Softmax(x) }"), x=x)[0].shape == x.shape
+
+
+def test_memory_limit_does_not_depend_on_earlier_calls():
+    def branch(x):
+        return f"""{x}_ () => (float o{x}) {{
+            p{x} = Softmax<axis=0>({x})  q{x} = Softmax(p{x})  o{x} = ReduceMax<keepdims=0>(q{x}) }}"""
+
+    model = parse(f"""g (bool c, float[m, n] a, float[k, l] b) => (float y) {{
+        y = If(c) <then_branch = {branch("a")}, else_branch = {branch("b")}> }}""")
+    session, x = kaon.InferenceSession(model, memory_limit=3_500_000), np.ones((500, 500), np.float32)
+    for condition in (True, False, True):
+        assert session.run(None, {"c": np.array(condition), "a": x, "b": x})[0] == pytest.approx(1 / 500)
