@@ -32,7 +32,7 @@ endef
 ASAN := -DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=address,undefined -DKAON_FUZZ=ON
 # Some tests ask for more memory than there is, and expect an error.
 export ASAN_OPTIONS := allocator_may_return_null=1
-export TSAN_OPTIONS := allocator_may_return_null=1:halt_on_error=1
+export TSAN_OPTIONS := allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
 export UBSAN_OPTIONS := print_stacktrace=1
 
 .PHONY: demo test test-gpu test-torch gpu-folder gpu-report lint format test-aarch64 build clean \

@@ -1,6 +1,8 @@
 #include "host/operations.h"
 
+#include <unistd.h>
 #include <algorithm>
+
 #include <random>
 
 #include "base/fail.h"
@@ -118,11 +120,16 @@ void perform(const Suppress& /*op*/, Inputs inputs, OutputAllocator& results) {
   *allocate<std::int64_t>(results, 1, {}) = kernels::suppress(how, given, taken, scratch);
 }
 
+std::uint64_t random_key() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>()(device);
+}
+
 }  // namespace
 
 BuiltIn::BuiltIn(const Operation& operation) : operation_(operation) {  // NOLINT(modernize-pass-by-value)
   if (const auto* key = std::get_if<NextKey>(&operation_)) {
-    next_key_ = std::uint64_t{key->is_seeded ? key->seed : std::random_device()()} << 32U;
+    next_key_ = key->is_seeded ? std::uint64_t{key->seed} << 32U : random_key();
   }
 }
 
@@ -134,7 +141,10 @@ void BuiltIn::run(Inputs inputs, OutputAllocator& results) const {
   std::visit(
       [&]<class Op>(const Op& op) {
         if constexpr (std::is_same_v<Op, NextKey>) {
-          *allocate<std::uint64_t>(results, 0, {}) = next_key_.fetch_add(1, std::memory_order_relaxed);
+          // Forked workers must not all draw the same numbers.
+          const std::uint64_t process = op.is_seeded ? 0 : static_cast<std::uint64_t>(getpid()) << 40U;
+          *allocate<std::uint64_t>(results, 0, {}) =
+              next_key_.fetch_add(1, std::memory_order_relaxed) + process;
         } else {
           perform(op, inputs, results);
         }

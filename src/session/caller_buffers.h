@@ -33,6 +33,14 @@ class CallerBuffers final : public OutputAllocator {
     for (const Input& input : inputs_) {
       if (overlap(written, input.tensor)) reject("overlaps input '", input.name, "'");
     }
+    // Of two outputs that overlap, one holds the other's start.
+    for (const OutputBuffer& other : buffers_) {
+      const auto distance =
+          reinterpret_cast<std::uintptr_t>(other.data_) - reinterpret_cast<std::uintptr_t>(buffer.data_);
+      if (&other != &buffer && other.capacity_ > 0 && distance < written.byte_size()) {
+        reject("overlaps that for '", model_.outputs[&other - buffers_.data()].name, "'");
+      }
+    }
     return buffer.data_;
   }
 

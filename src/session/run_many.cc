@@ -80,6 +80,8 @@ class EventLoop {
 
   void rethrow_failure() const {
     if (failure_) std::rethrow_exception(failure_);
+    if (next_ < end_)
+      fail(ErrorCode::Cancelled, "the host's parallel_for returned without running its tasks");
   }
 
  private:

@@ -16,13 +16,33 @@ std::string list_names(const std::vector<TensorInfo>& inputs, const Keep& keep) 
   return names.empty() ? "none" : names;
 }
 
+// Asks for each output only once, though a call may start again.
+class RecalledOutputs final : public OutputAllocator {
+ public:
+  RecalledOutputs(OutputAllocator& source, std::span<TensorView> given) : source_(source), given_(given) {
+    std::ranges::fill(given_, TensorView());
+  }
+
+  void* allocate(std::size_t output, DataType type, const Shape& shape) override {
+    TensorView& given = given_[output];
+    if (given.data() == nullptr || given.shape() != shape)
+      given = {type, source_.allocate(output, type, shape), shape};
+    return const_cast<void*>(given.data());
+  }
+
+ private:
+  OutputAllocator& source_;
+  std::span<TensorView> given_;
+};
+
 }  // namespace
 
 Runner::Runner(const Model& model)
     : model_(model),
       memory_(model.memory_limit),
       ledger_(model.profiler ? &model.profiler->ledger() : nullptr),
-      ordered_(model.inputs.size()) {
+      ordered_(model.inputs.size()),
+      given_(model.outputs.size()) {
   start_afresh();
 }
 
@@ -35,17 +55,29 @@ void Runner::start_afresh() {
   }
 }
 
+void Runner::attempt(OutputAllocator& outputs) try {
+  execution_ ? execution_->run(ordered_, outputs) : variants_->run(ordered_, outputs);
+} catch (const Error& error) {
+  if (error.code() == ErrorCode::OutOfMemory) start_afresh();
+  throw;
+}
+
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   const Ticks start = ledger_ != nullptr ? read_ticks() : 0;
   put_in_order(model_.inputs, inputs, ordered_);
   report_exhaustion([&] {
     if (memory_.finds_waste()) start_afresh();
-    try {
-      execution_ ? execution_->run(ordered_, outputs) : variants_->run(ordered_, outputs);
-    } catch (const Error& error) {
-      // What the call took before it failed would count against the next.
-      if (error.code() == ErrorCode::OutOfMemory) start_afresh();
-      throw;
+    // What earlier calls left must not make this one fail, so near the limit it gets a second chance.
+    if (memory_.held() > model_.memory_limit / 64) {
+      RecalledOutputs recalled(outputs, given_);
+      try {
+        attempt(recalled);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::OutOfMemory) throw;
+        attempt(recalled);
+      }
+    } else {
+      attempt(outputs);
     }
     if (ledger_ != nullptr) ledger_->add_call(start, read_ticks());
   });

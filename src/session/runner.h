@@ -30,6 +30,7 @@ class Runner {
  private:
   // With no memory but the least.
   void start_afresh();
+  void attempt(OutputAllocator& outputs);
 
   const Model& model_;
   MemoryAccount memory_;
@@ -39,6 +40,7 @@ class Runner {
   std::unique_ptr<Executor> execution_;
   std::unique_ptr<VariantExecution> variants_;
   std::vector<const TensorView*> ordered_;
+  std::vector<TensorView> given_;  // the outputs of a call that may start again
 };
 
 }  // namespace kaon

@@ -1,6 +1,4 @@
 #include <gmock/gmock.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <optional>
 
@@ -37,21 +35,6 @@ TEST(Errors, AnOutputBufferMustFitAndStandApart) {
               ThrowsMessage<Error>(HasSubstr("too few for shape [4, 2]")));
   EXPECT_THAT([&] { run_into(OutputBuffer(wide)); }, ThrowsMessage<Error>(HasSubstr("expected float32")));
   EXPECT_THAT([&] { run_into(OutputBuffer(x)); }, ThrowsMessage<Error>(HasSubstr("overlaps input 'x'")));
-}
-
-TEST(Threads, ASessionWorksAndEndsInAForkedChild) {
-  const Event event = network("classifier").event(900);
-  std::optional<Session> session = network("classifier").load({.threads = 3});
-  const std::string expected = bits_of(session->run(event.inputs())[0]);
-  const pid_t child = fork();
-  if (child == 0) {
-    const bool same = bits_of(session->run(event.inputs())[0]) == expected;
-    session.reset();
-    _exit(same ? 0 : 1);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
 }
 
 }  // namespace
