@@ -77,6 +77,17 @@ bool is_narrow(const Product& product) {
   return 3 * product.columns * (product.depth / 16 + 4) < product.depth;
 }
 
+// Rounded up to whole vectors, where the plan leaves room and a part of one would be stored under a mask.
+// Packed weights are padded with zeros that far. An addend is not.
+std::int64_t columns_to_store(const RoutineContext& context, std::int64_t columns) {
+  using enum kernels::Isa;
+  if (context.step.sizes.empty() || context.step.operands.size() > 2) return columns;
+  const std::int64_t whole = kernels::round_up(columns, context.isa == Avx512 ? 16
+                                                        : context.isa == Avx2 ? 8
+                                                                              : 1);
+  return whole <= context.program.constant(context.step.sizes[0]) ? whole : columns;
+}
+
 }  // namespace
 
 RoutinePointer make_routine(const graph::op::MatMul& /*op*/, const RoutineContext& context) {
@@ -115,6 +126,7 @@ RoutinePointer make_routine(const graph::op::Dense& op, const RoutineContext& co
     fixed.b = {context.weights.packed(weights), Product::kPacked};
     fixed.may_skip_zeros =
         fixed.depth >= kDepthWorthSkipping && kernels.is_finite(fixed.b.data, fixed.depth, fixed.columns);
+    fixed.columns = columns_to_store(context, fixed.columns);
   }
   return routine([fixed, multiply, &pairs = pair_kernels(context.isa), stride,
                   result = context.step.operands.size() - 1](const Block& block) {

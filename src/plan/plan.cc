@@ -9,6 +9,7 @@
 #include "plan/slots.h"
 #include "plan/task.h"
 #include "plan/tile_size.h"
+#include "plan/whole_lines.h"
 
 namespace kaon::plan {
 namespace {
@@ -265,7 +266,7 @@ Plan make_arranged_plan(const graph::Graph& graph, const Arrangement& arrange, b
 }
 
 Plan make_plan(const graph::Graph& graph, const PlanOptions& options) {
-  return make_arranged_plan(
+  Plan plan = make_arranged_plan(
       graph,
       [&](TaskList& list) {
         std::vector<std::vector<TaskGroup>> stages;
@@ -275,6 +276,8 @@ Plan make_plan(const graph::Graph& graph, const PlanOptions& options) {
         return stages;
       },
       options.list_lodgers);
+  allow_whole_lines(plan);
+  return plan;
 }
 
 }  // namespace kaon::plan

@@ -11,14 +11,12 @@ namespace {
 
 using graph::Dim;
 
-constexpr std::int64_t kAlignment = 64;
-
 Dim aligned(const Dim& bytes) {
-  const auto is_multiple = [](std::int64_t number) { return number % kAlignment == 0; };
+  const auto is_multiple = [](std::int64_t number) { return number % kSlotAlignment == 0; };
   if (is_multiple(bytes.constant_term()) &&
       std::ranges::all_of(bytes.terms(), is_multiple, &graph::Term::coefficient))
     return bytes;
-  return ceil_div(bytes, kAlignment) * kAlignment;
+  return ceil_div(bytes, kSlotAlignment) * kSlotAlignment;
 }
 
 }  // namespace

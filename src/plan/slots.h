@@ -9,6 +9,9 @@
 
 namespace kaon::plan {
 
+// In bytes. Slots start and end on cache lines.
+inline constexpr std::int64_t kSlotAlignment = 64;
+
 struct Tenant {
   graph::Dim bytes;
   // Inclusive.
