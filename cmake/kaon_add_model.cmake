@@ -7,14 +7,14 @@ function(kaon_add_generated name source)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
-#   kaon_add_model(NAME MODEL [WEIGHTS embedded|file] [PROFILE])
+#   kaon_add_model(NAME MODEL [WEIGHTS embedded|file] [PROFILE] [EXAMPLES FILE...])
 #
 # A static library NAME with the header NAME.h, generated anew whenever the model changes. The variable
 # NAME_WEIGHTS gets the path of the safetensors file, for a model that has one.
 function(kaon_add_model name model)
-  cmake_parse_arguments(PARSE_ARGV 2 arg PROFILE WEIGHTS "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg PROFILE WEIGHTS EXAMPLES)
   if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "expected kaon_add_model(NAME MODEL [WEIGHTS embedded|file] [PROFILE])")
+    message(FATAL_ERROR "expected kaon_add_model(NAME MODEL [WEIGHTS embedded|file] [PROFILE] [EXAMPLES FILE...])")
   endif()
   if(TARGET kaon_cli)
     set(command kaon_cli)
@@ -32,10 +32,15 @@ function(kaon_add_model name model)
     list(APPEND options --profile)
   endif()
   cmake_path(ABSOLUTE_PATH model NORMALIZE)
+  set(examples "")
+  foreach(example IN LISTS arg_EXAMPLES)
+    cmake_path(ABSOLUTE_PATH example NORMALIZE)
+    list(APPEND examples ${example})
+  endforeach()
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/kaon_models/${name})
   add_custom_command(OUTPUT ${folder}/${name}.cc ${folder}/${name}.h
-                     COMMAND ${command} generate ${model} -o ${folder} ${options}
-                     DEPENDS ${model} ${command} VERBATIM)
+                     COMMAND ${command} generate ${model} ${examples} -o ${folder} ${options}
+                     DEPENDS ${model} ${examples} ${command} VERBATIM)
   kaon_add_generated(${name} ${folder}/${name}.cc)
   set(${name}_WEIGHTS ${folder}/${name}.safetensors PARENT_SCOPE)
 endfunction()

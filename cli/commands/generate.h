@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "data/call_inputs.h"
 #include "kaon/generate.h"
 #include "support/console.h"
 #include "support/failure.h"
@@ -10,7 +11,8 @@
 namespace kaon::cli {
 
 struct GenerateCommandOptions {
-  std::filesystem::path model;
+  std::filesystem::path target;
+  InputOptions examples;  // each file is one call
   std::filesystem::path folder;
   std::string weights;  // "embedded", "file" or empty
   GenerateOptions code;

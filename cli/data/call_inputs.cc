@@ -5,7 +5,6 @@
 #include "support/text.h"
 
 namespace kaon::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -13,8 +12,6 @@ bool asks_for_random(const InputOptions& options) {
   const RandomOptions& values = options.values;
   return options.random || !values.sizes.empty() || !values.shapes.empty() || !values.ranges.empty();
 }
-
-}  // namespace
 
 std::vector<Tensor> gather_inputs(std::span<const TensorInfo> inputs, const InputOptions& options,
                                   Console& console) {

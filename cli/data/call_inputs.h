@@ -17,6 +17,8 @@ struct InputOptions {
   RandomOptions values;
 };
 
+bool asks_for_random(const InputOptions& options);
+
 // From the files, or at random if there are none or the options ask for it.
 std::vector<Tensor> gather_inputs(std::span<const TensorInfo> inputs, const InputOptions& options,
                                   Console& console);

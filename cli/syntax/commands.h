@@ -148,7 +148,11 @@ inline void add_trace(CLI::App& parent, Action& action) {
 inline void add_generate(CLI::App& parent, Action& action) {
   const auto [app, options] = add_command(
       parent, "generate", "Write a model as C++ that needs only the kernel library", generate, action);
-  app.add_option("MODEL", options.model, "The .onnx file")->type_name("")->required();
+  add_target(app, options.target);
+  app.add_option("EXAMPLE", options.examples.files,
+                 "The inputs of one call: a .npz file, or a test case's data folder")
+      ->type_name("");
+  add_random_inputs(app, options.examples);
   app.add_option("-o,--output", options.folder, "The folder to write to")->option_text("DIR")->required();
   app.add_option("--name", options.code.name,
                  "Of the namespace, the files and the CMake target [the model's]")
@@ -158,7 +162,10 @@ inline void add_generate(CLI::App& parent, Action& action) {
       ->option_text("embedded|file")
       ->check(CLI::IsMember({"embedded", "file"}));
   app.add_flag("--profile", options.code.profile, "Time each step, and give the session profile()");
-  app.footer(R"(EXAMPLES:
+  app.footer(R"(Inputs matter only if the model's structure depends on them. The code then has
+the variants that they need, or else a few likely ones.
+
+EXAMPLES:
   kaon generate tagger.onnx -o generated
   c++ -std=c++20 -Igenerated main.cc generated/tagger.cc $(kaon config --kernels))");
 }

@@ -69,10 +69,7 @@ inline void add_cases(CLI::App& app, std::vector<std::filesystem::path>& cases) 
       ->required();
 }
 
-inline void add_inputs(CLI::App& app, InputOptions& options) {
-  app.add_option("INPUT", options.files, "NAME=FILE, a .npy, .npz or .pb file, or a test case's data folder")
-      ->type_name("");
-
+inline void add_random_inputs(CLI::App& app, InputOptions& options) {
   const std::string group = "RANDOM INPUTS";
   RandomOptions& values = options.values;
   app.add_flag("--random", options.random, "Draw the inputs that no file gives")->group(group);
@@ -85,6 +82,12 @@ inline void add_inputs(CLI::App& app, InputOptions& options) {
       ->option_text("N")
       ->check(at_least(std::uint64_t{0}))
       ->group(group);
+}
+
+inline void add_inputs(CLI::App& app, InputOptions& options) {
+  app.add_option("INPUT", options.files, "NAME=FILE, a .npy, .npz or .pb file, or a test case's data folder")
+      ->type_name("");
+  add_random_inputs(app, options);
 }
 
 inline void add_duration(CLI::App& app, Duration& options) {

@@ -23,6 +23,9 @@ struct GenerateOptions {
   std::optional<bool> embed_weights{};
   // Times each step, and gives the session profile() and reset_profile().
   bool profile = false;
+  // For a model whose structure depends on its inputs: each is the inputs of one call. The code has the
+  // variants that they need, or else a few likely ones, and refuses a call that needs another.
+  std::vector<std::vector<Input>> examples{};
   // As in SessionOptions.
   std::filesystem::path external_data_folder{};
   Logger logger{};

@@ -1,4 +1,4 @@
-// What a model holds, and what Kaon makes of it. Nothing here runs the model.
+// What a model holds, and what Kaon makes of it.
 #pragma once
 
 #include <cstddef>
@@ -42,10 +42,13 @@ struct Inspection {
   std::vector<TensorInfo> outputs;
   // The nodes of each type in the file, with those in subgraphs and functions.
   std::map<std::string, std::size_t> operators;
-  // All missing operators; without any, the first thing that the import refuses. The rest is then empty.
+  // All missing operators, and all else that is refused. The rest is then empty, unless only branches are
+  // refused, which fail the runs that take them.
   std::vector<std::string> unsupported;
-  // Such a model is compiled when it sees its inputs, so the rest is empty.
+  // Such a model is compiled when it sees its inputs. The rest is then about one variant, which made-up
+  // inputs of the given sizes choose, and is empty if they fit none.
   bool structure_depends_on_inputs = false;
+  std::vector<std::string> assumptions;  // of that variant: "input 'axes' is [0]"
 
   std::vector<Step> steps;
   std::size_t weight_bytes = 0;

@@ -49,6 +49,7 @@ class Inspection:
         self.operators: dict[str, int] = data["operators"]
         self.unsupported: list[str] = data["unsupported"]
         self.structure_depends_on_inputs: bool = data["structure_depends_on_inputs"]
+        self.assumptions: list[str] = data["assumptions"]
         self.steps = [_step(**with_nodes(step)) for step in data["steps"]]
         self.weight_bytes: int = data["weight_bytes"]
         self.costs = Costs(**data["costs"]) if data["costs"] else None
@@ -67,7 +68,7 @@ def inspect(
     shapes: Mapping[str, Sequence[int]] | None = None,
     **options: Any,
 ) -> Inspection:
-    """Describes a model without running it, even one that Kaon does not support.
+    """Describes a model, even one that Kaon does not support.
 
     Args:
         model: As for `InferenceSession`.

@@ -76,6 +76,7 @@ def generate(
     name: str,
     embed_weights: bool | None,
     profile: bool,
+    examples: list[_Feed],
     external_data_folder: str | os.PathLike[str],
 ) -> list[str]: ...
 def inspect(

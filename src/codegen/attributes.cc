@@ -1,58 +1,17 @@
 #include "codegen/attributes.h"
 
 #include <bit>
-#include <charconv>
-#include <cmath>
 #include <cstring>
 
 #include "base/fail.h"
 #include "base/forest.h"
 #include "codegen/reflection.h"
+#include "codegen/spelling.h"
 #include "codegen/text.h"
 #include "host/operations.h"
 
 namespace kaon::codegen {
 namespace {
-
-using Entry = graph::Expression::Entry;
-
-template <class Number>
-std::string shortest(Number value) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
-}
-
-std::string hexadecimal(std::uint64_t bits) { return text("0x", std::hex, bits); }
-
-std::string value_of(const Entry& literal) {
-  return visit_type(literal.type, [&]<class T>(T value) {
-    std::memcpy(static_cast<void*>(&value), &literal.bits, sizeof value);
-    if constexpr (std::is_arithmetic_v<T>) {
-      return shortest(+value);
-    } else {
-      return shortest(static_cast<float>(value));
-    }
-  });
-}
-
-std::string print_terms(const graph::Expression& expression) {
-  std::string lines;
-  for (const Entry& entry : expression.entries()) {
-    const std::string type = spell_type(entry.type);
-    const bool is_last = &entry == &expression.entries().back();
-    lines += is_last ? "  " : text("  const auto t", &entry - expression.entries().data(), " = ");
-    if (entry.kind == Entry::Kind::Operand) {
-      lines += text("f.operand(", entry.arguments[0], ", ", type, ");\n");
-    } else if (entry.kind == Entry::Kind::Literal) {
-      lines += text("f.literal(", hexadecimal(entry.bits), ", ", type, ");  // ", value_of(entry), "\n");
-    } else {
-      const auto arguments = std::span(entry.arguments).first(arity(entry.op));
-      lines += text("f.apply(", enumerator_name(entry.op), ", ",
-                    braced(arguments, [](int term) { return text("t", term); }), ", ", type, ");\n");
-    }
-  }
-  return lines;
-}
 
 // With zeros for padding, so that equal values give equal files.
 template <class T>
@@ -128,16 +87,13 @@ class Speller {
   static std::string spell(bool value) { return value ? "true" : "false"; }
   static std::string spell(DataType type) { return spell_type(type); }
 
-  // Compiler flags can change a literal that is a double, or not a normal number.
   static std::string spell(double value) {
-    return text("std::bit_cast<double>(std::uint64_t{", hexadecimal(std::bit_cast<std::uint64_t>(value)),
+    return text("std::bit_cast<double>(std::uint64_t{", spell_bits(std::bit_cast<std::uint64_t>(value)),
                 "})");
   }
   static std::string spell(float value) {
-    const auto bits = std::bit_cast<std::uint32_t>(value);
-    if (bits != 0 && !std::isnormal(value)) return text("std::bit_cast<float>(", hexadecimal(bits), "U)");
-    const std::string digits = shortest(value);
-    return digits + (digits.find_first_of(".e") == std::string::npos ? ".0F" : "F");
+    return spell_float(value).value_or(
+        text("std::bit_cast<float>(", spell_bits(std::bit_cast<std::uint32_t>(value)), "U)"));
   }
 
   static std::string spell(const graph::Dim& dim) {
@@ -156,10 +112,7 @@ class Speller {
   }
 
   std::string spell(const graph::Expression& expression) {
-    if (expression.empty()) return "{}";
-    const auto number = static_cast<int>(shared_.formulas.size());
-    return text("formula_", shared_.formulas.try_emplace(print_terms(expression), number).first->second,
-                "()");
+    return expression.empty() ? "{}" : shared_.formulas.record(expression);
   }
 
   std::string spell(const std::shared_ptr<const graph::HostOperation>& operation) {
@@ -175,26 +128,8 @@ class Speller {
 
 }  // namespace
 
-std::string spell_integer(std::int64_t value) {
-  return value == INT64_MIN ? "INT64_MIN" : std::to_string(value);
-}
-
-std::string spell_type(DataType type) {
-  const std::string_view name = enumerator_name(type);
-  return std::string(name.substr(name.rfind(':') + 1));
-}
-
 std::string spell_operation(const graph::Op& op, Shared& shared) {
   return std::visit([&](const auto& kind) { return Speller(shared).named(kind); }, op);
-}
-
-std::string print_formulas(const Shared& shared) {
-  std::vector<std::string> functions(shared.formulas.size());
-  for (const auto& [terms, number] : shared.formulas) {
-    functions[number] = text("graph::Expression formula_", number, "() {\n  Formula f;\n", terms,
-                             "  return f.take();\n}\n\n");
-  }
-  return join(functions, "");
 }
 
 }  // namespace kaon::codegen

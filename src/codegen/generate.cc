@@ -1,11 +1,10 @@
 #include "kaon/generate.h"
 
-#include <new>
-
 #include "base/fail.h"
 #include "codegen/files.h"
 #include "codegen/text.h"
-#include "report/opened_model.h"
+#include "kaon/text.h"
+#include "report/variants.h"
 
 namespace kaon {
 namespace {
@@ -23,24 +22,41 @@ std::string name_for(const ModelSource& model, const std::string& given) {
   return given;
 }
 
-}  // namespace
-
-std::vector<GeneratedFile> generate(const ModelSource& model, const GenerateOptions& options) try {
-  GenerateOptions named = options;
-  named.name = name_for(model, options.name);
+codegen::PlannedModel plan_model(const ModelSource& source, const GenerateOptions& options) {
+  constexpr std::size_t kMostGuessed = 8;
   const SessionOptions session{.external_data_folder = options.external_data_folder,
                                .logger = options.logger};
-  const report::OpenedModel opened(model, session);
-  onnx::ImportedModel imported = opened.import();
-  if (imported.is_question) {
-    unsupported(
-        "code cannot be generated for a model whose structure depends on its inputs: declare the "
-        "shape of each input, and make axes and the lengths of shapes constant");
+  const report::OpenedModel opened(source, session);
+  report::Variants variants = options.examples.empty()
+                                  ? report::likely_variants(opened, opened.import(), {}, kMostGuessed)
+                                        .take("; give an example of a call")
+                                  : report::variants_for(opened, options.examples);
+  const onnx::ImportedModel& root = variants.front().model;
+  codegen::PlannedModel model{root.inputs, root.unranked_inputs, variants.back().model.outputs, {}};
+  std::size_t leaves = 0;
+  for (report::Variant& variant : variants) {
+    graph::Graph& graph = variant.model.graph;
+    model.variants.push_back(
+        {variant, graph.outputs.empty() ? plan::Plan() : opened.plan(opened.rewrite(std::move(graph)))});
+    leaves += variant.is_question() ? 0 : 1;
   }
-  return codegen::print_files(opened.plan(opened.rewrite(std::move(imported.graph))), imported.inputs,
-                              imported.outputs, named);
-} catch (const std::bad_alloc&) {
-  fail(ErrorCode::OutOfMemory, "out of memory while generating code");
+  if (model.has_questions() && options.examples.empty() && options.logger) {
+    options.logger(LogLevel::Warning,
+                   text("the model's structure depends on ", variants.front().question,
+                        "; without examples, the code has ", counted(leaves, "likely variant"),
+                        ", and refuses a call that needs another"));
+  }
+  return model;
+}
+
+}  // namespace
+
+std::vector<GeneratedFile> generate(const ModelSource& model, const GenerateOptions& options) {
+  return report_exhaustion([&] {
+    GenerateOptions named = options;
+    named.name = name_for(model, options.name);
+    return codegen::print_files(plan_model(model, options), named);
+  });
 }
 
 }  // namespace kaon

@@ -4,16 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "kaon/session.h"
-#include "plan/plan.h"
+#include "codegen/model.h"
 
 namespace kaon::codegen {
 
 class Interface {
  public:
-  // `inputs` and `outputs` are the model's, in the plan's order.
-  Interface(const plan::Plan& plan, const std::vector<TensorInfo>& inputs,
-            const std::vector<TensorInfo>& outputs);
+  explicit Interface(const PlannedModel& model);
 
   // The members of the struct Outputs.
   std::string fields() const;
@@ -28,15 +25,22 @@ class Interface {
   struct Tensor {
     std::string identifier;
     std::string name;
-    std::vector<std::string> shape;
+    DataType type;
+    std::vector<std::string> shape{};
+    std::string whole_shape{};  // the parameter, for an input that declares no rank
   };
 
   struct Size {
     std::string identifier;
     std::string meaning;
+    std::string type = "std::int64_t";
   };
 
-  const plan::Plan& plan_;
+  void add_inputs();
+  void add_outputs();
+  std::string body_with_questions() const;
+
+  const PlannedModel& model_;
   std::vector<Tensor> inputs_;
   std::vector<Size> sizes_;
   std::vector<Tensor> outputs_;

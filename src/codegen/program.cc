@@ -1,9 +1,12 @@
 #include "codegen/program.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/fail.h"
+#include "codegen/descriptions.h"
 #include "codegen/sizes.h"
+#include "codegen/spelling.h"
 #include "codegen/text.h"
 #include "plan/survey.h"
 
@@ -12,49 +15,35 @@ namespace {
 
 using plan::Space;
 
+bool computes_floats(const plan::Step& map) {
+  using Entry = graph::Expression::Entry;
+  return std::ranges::any_of(std::get<graph::op::Map>(map.op).expression.entries(), [](const Entry& entry) {
+    return entry.kind == Entry::Kind::Operation && entry.type == DataType::Float32;
+  });
+}
+
 class ProgramPrinter {
  public:
   ProgramPrinter(const plan::Plan& plan, std::string name, Shared& shared)
       : plan_(plan), name_(std::move(name)), shared_(shared), sizes_(plan.program) {}
 
-  // `profiler` declares that member, if the class has it.
-  std::string print(const std::string& profiler = "") && {
+  std::string print() && {
     if (shared_.is_timed) {
       const std::vector<const plan::Step*> steps = steps_of(plan_);
-      code_ += text("    Stopwatch watch(run, ", steps.empty() ? 0 : steps.front()->number, ", ",
-                    profiler.empty() ? "nullptr" : "&profiler", ");\n");
+      code_ += text("    Stopwatch watch(run, ", steps.empty() ? 0 : steps.front()->number, ");\n");
     }
     for (const plan::Stage& stage : plan_.stages) print_stage(stage);
     if (shared_.is_timed) code_ += "    watch.finish();\n";
+    const std::string description = describe_program(plan_, sizes_, shared_.weights);
     return text(
         bodies_, "class ", name_, " final : public Program {\n public:\n  [[gnu::cold]] explicit ", name_,
-        "(const std::shared_ptr<Weights>& weights)\n      : Program(weights, ", describe_program(),
+        "(const std::shared_ptr<Weights>& weights)\n      : Program(weights, ", description,
         ") {}\n\n  void execute([[maybe_unused]] Run& run) const override {\n",
         sizes_.register_count() > 0 ? "    [[maybe_unused]] std::int64_t* const r = run.registers();\n" : "",
-        code_, "  }\n", profiler, members_.empty() ? "" : "\n private:", members_, "};\n\n");
+        code_, "  }\n", members_.empty() ? "" : "\n private:", members_, "};\n\n");
   }
 
  private:
-  std::string describe_program() {
-    constexpr std::string_view kNext = ",\n                          ",
-                               kItem = ",\n                              ";
-    const auto describe_port = [this](const plan::Port& port) {
-      return text("{", quote(port.name), ", ", spell_type(port.type), ", ", sizes_.describe(port.shape), ", ",
-                  port.space, "}");
-    };
-    std::vector<std::string> constants;
-    for (const Space& space : plan_.spaces) {
-      if (space.constant)
-        constants.push_back(
-            text("{", shared_.weights.add(space.constant), ", ", &space - plan_.spaces.data(), "}"));
-    }
-    return text("{.registers = ", sizes_.register_count(), kNext,
-                ".inherited_symbols = ", plan_.inherited_symbols, kNext, ".spaces = ", plan_.spaces.size(),
-                kNext, ".inputs = {", join(plan_.inputs, describe_port, kItem), "}", kNext, ".outputs = {",
-                join(plan_.outputs, describe_port, kItem), "}", kNext, ".constants = {", join(constants),
-                "}}");
-  }
-
   void print_stage(const plan::Stage& stage) {
     code_ += sizes_.statements(stage.sizes);
     for (const int output : stage.outputs) code_ += text("    run.allocate_output(", output, ");\n");
@@ -94,13 +83,12 @@ class ProgramPrinter {
     const std::string_view indent = has_block ? "      " : "    ";
     std::string calls;
     for (const plan::Step& step : group.steps) {
-      const std::int64_t factor = step.rows_per_group_row;
-      const std::string scale = factor == 1 ? "" : text(" * ", factor);
-      const std::string range = is_tiled ? text("tile.first", scale, ", tile.rows", scale)
-                                         : "0, " + (rows == 0 ? "0" : sizes_.sum({{group.rows, factor}}));
-      const auto locate = [&](const plan::Operand& operand) { return cursor(step, operand, is_tiled); };
-      calls +=
-          text(indent, "run(", add_member(step), ", ", range, ", ", braced(step.operands, locate), ");\n");
+      const std::optional<std::string> inlined = is_tiled ? std::nullopt : inline_map(step);
+      if (inlined && computes_floats(step)) calls += text(indent, "run.keep_subnormals();\n");
+      calls += text(indent, inlined ? *inlined : call(step, group, is_tiled), ";\n");
+      // A profile counts a step's work from its description.
+      if (!inlined || shared_.is_timed) add_member(step);
+      ++step_count_;
       if (shared_.is_timed) calls += text(indent, "watch.lap(", step_count_ - 1, ");\n");
     }
     if (shared_.is_timed) code_ += "    watch.start();\n";
@@ -111,6 +99,35 @@ class ProgramPrinter {
       code_ += text("    if (", sizes_.value(group.rows), " > 0) {\n");
     }
     code_ += calls + (has_block ? "    }\n" : "");
+  }
+
+  std::string call(const plan::Step& step, const plan::Group& group, bool is_tiled) {
+    const std::int64_t factor = step.rows_per_group_row;
+    const std::string scale = factor == 1 ? "" : text(" * ", factor),
+                      rows = sizes_.sum({{group.rows, factor}});
+    const std::string range =
+        is_tiled ? text("tile.first", scale, ", tile.rows", scale) : "0, " + (rows.empty() ? "0" : rows);
+    const auto locate = [&](const plan::Operand& operand) {
+      return "{" + cursor(step, operand, is_tiled) + "}";
+    };
+    return text("run(", member_name(step), ", ", range, ", ", braced(step.operands, locate), ")");
+  }
+
+  // A Map of a few elements needs no routine.
+  std::optional<std::string> inline_map(const plan::Step& step) {
+    const auto* map = std::get_if<graph::op::Map>(&step.op);
+    if (map == nullptr || step.batch.size() != 1) return std::nullopt;
+    const std::optional<std::int64_t> rows = plan_.program.constant(step.batch[0]),
+                                      columns = plan_.program.constant(step.operands.back().shape[0]);
+    if (!rows || !columns || !runs_inline(map->expression, *rows * *columns)) return std::nullopt;
+    const auto locate = [&](const plan::Operand& operand) {
+      return text(",\n             Strided<", spell_element(operand.type), ">{", cursor(step, operand, false),
+                  ", ", sizes_.value(operand.strides[0]), "}");
+    };
+    const std::string result = locate(step.operands.back());
+    const std::string operands = join(std::span(step.operands).first(step.operands.size() - 1), locate, "");
+    return text("evaluate(", shared_.formulas.name_of(map->expression), ", ", *rows, ", ", *columns, result,
+                operands, ")");
   }
 
   // The address of an operand for the tile's first row, and its stride.
@@ -124,44 +141,29 @@ class ProgramPrinter {
         is_tiled ? sizes_.sum({{stride, bytes_per_step}, {operand.window, -1}}) : "";
     if (!step_bytes.empty())
       offset += (offset.empty() ? "tile.first * " : " + tile.first * ") + grouped(step_bytes);
-    return text("{", variable_of(operand.space), offset.empty() ? "" : " + " + grouped(offset), ", ",
-                sizes_.value(stride), "}");
+    return text(variable_of(operand.space), offset.empty() ? "" : " + " + grouped(offset), ", ",
+                sizes_.value(stride));
   }
 
   static std::string grouped(const std::string& sum) {
     return sum.find_first_of("+-") == std::string::npos ? sum : "(" + sum + ")";
   }
 
-  // Describes a step, and returns its name.
-  std::string add_member(const plan::Step& step) {
-    constexpr std::string_view kNext = ",\n       ";
-    const std::string member = text(Identifiers().add(graph::name_of(step.op), "run"), "_", step_count_++);
-    const auto describe_operand = [this](const plan::Operand& operand) {
-      return text("{", spell_type(operand.type), ", ", sizes_.describe(operand.batch_strides), ", ",
-                  sizes_.describe(operand.shape), ", ", sizes_.describe(operand.strides), "}");
-    };
-    const auto describe_weights = [this](const plan::Weights& weights) {
-      return text("{", shared_.weights.add(weights.tensor), ", ", weights.offset, ", ",
-                  braced(weights.shape, spell_integer), ", ", braced(weights.strides, spell_integer), "}");
-    };
-    std::vector<std::string> parts;
-    if (step.origin) parts.push_back(".origin = " + quote(*step.origin));
-    parts.push_back(".batch = " + sizes_.describe(step.batch));
-    parts.push_back(".operands = " + braced(step.operands, describe_operand));
-    if (!step.weights.empty()) parts.push_back(".weights = " + braced(step.weights, describe_weights));
-    if (!step.sizes.empty()) parts.push_back(".sizes = " + sizes_.describe(step.sizes));
-    if (!step.result_spaces.empty())
-      parts.push_back(".result_spaces = " + braced(step.result_spaces, spell_integer));
+  std::string member_name(const plan::Step& step) const {
+    return text(Identifiers().add(graph::name_of(step.op), "run"), "_", step_count_);
+  }
+
+  void add_member(const plan::Step& step) {
     std::vector<std::string> bodies;
     for (const plan::Plan& body : step.bodies) {
       const std::string name = text(name_, "_", body_count_++);
-      bodies_ += ProgramPrinter(body, name, shared_).print();
+      bodies_ += print_program(body, name, shared_);
       bodies.push_back("body<" + name + ">()");
     }
-    members_ +=
-        text("\n  const Step& ", member, " = step(\n      ", spell_operation(step.op, shared_), ",\n      {",
-             join(parts, kNext), "}", bodies.empty() ? "" : ",\n      {" + join(bodies) + "}", ");\n");
-    return member;
+    const std::string operation = spell_operation(step.op, shared_);
+    members_ += text("\n  const Step& ", member_name(step), " = step(\n      ", operation, ",\n      ",
+                     describe_step(step, sizes_, shared_.weights),
+                     bodies.empty() ? "" : ",\n      {" + join(bodies) + "}", ");\n");
   }
 
   const plan::Plan& plan_;
@@ -177,23 +179,10 @@ class ProgramPrinter {
   std::string members_;
 };
 
-std::string declare_profiler(const std::vector<StepInfo>& steps) {
-  const auto describe_node = [](const ModelNode& node) {
-    return text("{", quote(node.op_type), ", ", quote(node.name), ", ", quote(node.output), ", ",
-                node.position, "}");
-  };
-  const auto describe_step = [&](const StepInfo& step) {
-    return text("\n      {", quote(step.operation), ", ", step.group, ", ", braced(step.nodes, describe_node),
-                "}");
-  };
-  return "\n  const Profiler profiler{*this, {" + join(steps, describe_step, ",") + "}};\n";
-}
-
 }  // namespace
 
-std::string print_model(plan::Plan& plan, Shared& shared) {
-  const std::string profiler = shared.is_timed ? declare_profiler(number_steps(plan)) : "";
-  return ProgramPrinter(plan, "Model", shared).print(profiler);
+std::string print_program(const plan::Plan& plan, const std::string& name, Shared& shared) {
+  return ProgramPrinter(plan, name, shared).print();
 }
 
 }  // namespace kaon::codegen

@@ -8,7 +8,7 @@
 
 namespace kaon::codegen {
 
-// The class Model, after those of the plan's bodies.
-std::string print_model(plan::Plan& plan, Shared& shared);
+// The class, after those of the plan's bodies. For a profile, the steps are numbered.
+std::string print_program(const plan::Plan& plan, const std::string& name, Shared& shared);
 
 }  // namespace kaon::codegen

@@ -57,6 +57,13 @@ std::string_view enumerator_name(Enum value) {
   return kNames.at(static_cast<std::size_t>(value));
 }
 
+// "Sum"
+template <class Enum>
+std::string_view bare_name(Enum value) {
+  const std::string_view name = enumerator_name(value);
+  return name.substr(name.rfind(':') + 1);
+}
+
 // References to the fields of an aggregate, in order.
 template <class T>
 auto fields_of([[maybe_unused]] const T& x) {

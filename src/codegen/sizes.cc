@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "codegen/attributes.h"
+#include "codegen/spelling.h"
 #include "codegen/text.h"
 #include "plan/size_arithmetic.h"
 

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "codegen/attributes.h"
+#include "base/tensor_values.h"
+#include "codegen/spelling.h"
 #include "codegen/text.h"
 #include "standalone/checksum.h"
 
@@ -48,8 +49,15 @@ std::string header_of(std::string_view model, const std::vector<graph::TensorPoi
 }  // namespace
 
 int WeightFile::add(const graph::TensorPointer& tensor) {
-  const auto [entry, added] = numbers_.try_emplace(tensor.get(), static_cast<int>(tensors_.size()));
-  if (added) tensors_.push_back(tensor);
+  const auto [entry, added] = numbers_.try_emplace(tensor, static_cast<int>(tensors_.size()));
+  if (!added) return entry->second;
+  // Each variant of a model has its own copies.
+  const std::uint64_t sum = standalone::checksum(0, tensor->data(), tensor->byte_size());
+  for (auto [match, end] = by_checksum_.equal_range(sum); match != end; ++match) {
+    if (are_identical(*tensors_[match->second], *tensor)) return entry->second = match->second;
+  }
+  by_checksum_.emplace(sum, entry->second);
+  tensors_.push_back(tensor);
   return entry->second;
 }
 

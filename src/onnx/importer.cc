@@ -92,6 +92,7 @@ void Importer::lower_node(const proto::Node& node, const graph::Origin& origin, 
   if (meaning.function != nullptr) {
     outputs = call({meaning.function, &node, &scope}, std::move(inputs));
   } else {
+    if (!meaning.custom && meaning.entry == nullptr) unsupported(kMissingOperator);
     NodeContext context(*this, scope, node, origin, meaning.version, std::move(inputs));
     outputs = meaning.custom ? lower_custom(meaning.custom, node, context) : context.lower(*meaning.entry);
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string_view>
 
 #include "onnx/catalog.h"
 #include "onnx/external_data.h"
@@ -10,6 +11,9 @@
 #include "onnx/tap.h"
 
 namespace kaon::onnx {
+
+// How the error of a node ends, if the catalog has not checked the model and lacks its operator.
+inline constexpr std::string_view kMissingOperator = "the operator is missing";
 
 // Walks a model's graphs and functions, and hands each node to its lowering.
 class Importer {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
 #include "plan/survey.h"
+#include "report/made_up_inputs.h"
 
 namespace kaon::report {
 namespace {
@@ -12,47 +12,13 @@ bool has_open_axis(const TensorInfo& input) {
   return std::ranges::any_of(input.shape, [](const Axis& axis) { return !axis.size; });
 }
 
-void check_names(const std::vector<TensorInfo>& inputs, const InputSizes& sizes) {
-  for (const auto& given : sizes.shapes) {
-    if (std::ranges::find(inputs, given.first, &TensorInfo::name) == inputs.end())
-      invalid_argument("the model has no input '", given.first, "'");
-  }
-  for (const auto& given : sizes.axes) {
-    const auto has_axis = [&](const TensorInfo& input) {
-      return std::ranges::find(input.shape, given.first, &Axis::name) != input.shape.end();
-    };
-    if (given.first.empty() || std::ranges::none_of(inputs, has_axis))
-      invalid_argument("no input has an axis '", given.first, "'");
-  }
-}
-
-std::vector<Shape> shapes_of(const std::vector<TensorInfo>& inputs, InputSizes sizes) {
-  check_names(inputs, sizes);
-  for (const TensorInfo& input : inputs) {
-    const auto given = sizes.shapes.find(input.name);
-    if (given == sizes.shapes.end() || given->second.rank() != input.shape.size()) continue;
-    for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
-      if (!input.shape[axis].name.empty()) sizes.axes.emplace(input.shape[axis].name, given->second[axis]);
-    }
-  }
-  std::vector<Shape> shapes;
-  for (const TensorInfo& input : inputs) {
-    std::vector<std::int64_t> axes;
-    axes.reserve(input.shape.size());
-    for (const Axis& axis : input.shape)
-      axes.push_back(axis.size.value_or(sizes.axes.emplace(axis.name, 1).first->second));
-    shapes.push_back(sizes.shapes.emplace(input.name, Shape(axes)).first->second);
-  }
-  return shapes;
-}
-
 }  // namespace
 
-void add_costs(const plan::Plan& plan, const InputSizes& sizes, Inspection& inspection) {
-  if (sizes.axes.empty() && sizes.shapes.empty() && std::ranges::any_of(inspection.inputs, has_open_axis))
-    return;
+void add_costs(const plan::Plan& plan, const std::vector<TensorInfo>& inputs, const InputSizes& sizes,
+               Inspection& inspection) {
+  if (sizes.axes.empty() && sizes.shapes.empty() && std::ranges::any_of(inputs, has_open_axis)) return;
   Inspection::Costs costs;
-  costs.input_shapes = shapes_of(inspection.inputs, sizes);
+  costs.input_shapes = shapes_of(inputs, sizes);
   std::vector<std::int64_t> registers = plan.program.initial_registers();
   for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
     // Only the shape is read.

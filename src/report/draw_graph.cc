@@ -8,7 +8,7 @@
 #include "onnx/node_order.h"
 #include "plan/survey.h"
 #include "report/drawing.h"
-#include "report/opened_model.h"
+#include "report/variants.h"
 #include "rewrite/rewrite.h"
 
 namespace kaon {
@@ -179,9 +179,8 @@ std::string draw_graph(const ModelSource& model, std::string_view stage, GraphFo
     invalid_argument("unknown stage '", stage, "'; the stages are ", list_of(stages));
   const report::OpenedModel opened(model, options);
   if (stage == "onnx") return render(opened.proto().graph, format);
-  onnx::ImportedModel imported = opened.import();
-  if (imported.is_question)
-    unsupported("the model's structure depends on its inputs, so its only stage is 'onnx'");
+  onnx::ImportedModel imported =
+      std::move(report::likely_variants(opened, opened.import(), {}, 1).take().back().model);
   if (stage == "imported") return render(imported.graph, format);
   const graph::Graph graph = opened.rewrite(std::move(imported.graph), stage);
   if (stage != "plan") return render(graph, format);

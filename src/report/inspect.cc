@@ -8,8 +8,9 @@
 #include "onnx/catalog.h"
 #include "plan/survey.h"
 #include "report/costs.h"
-#include "report/opened_model.h"
+#include "report/refusals.h"
 #include "report/source.h"
+#include "report/variants.h"
 
 namespace kaon {
 namespace {
@@ -111,38 +112,64 @@ std::size_t weight_bytes_of(const graph::Graph& graph, std::unordered_set<const 
   return bytes;
 }
 
-void add_plan(const report::OpenedModel& model, const InputSizes& sizes, Inspection& inspection) {
-  onnx::ImportedModel imported = model.import();
-  inspection.structure_depends_on_inputs = imported.is_question;
-  if (imported.is_question) return;
+void add_plan(const report::OpenedModel& model, report::Variants variants, const InputSizes& sizes,
+              Inspection& inspection) {
+  inspection.assumptions = report::assumptions_of(variants);
+  onnx::ImportedModel& imported = variants.back().model;
   inspection.outputs = with_formulas(imported);
   const graph::Graph graph = model.rewrite(std::move(imported.graph));
+  inspection.unsupported = report::deferred_refusals(graph);
   plan::Plan plan = model.plan(graph);
   std::unordered_set<const void*> seen;
   inspection.weight_bytes = weight_bytes_of(graph, seen);
   for (StepInfo& step : number_steps(plan)) inspection.steps.push_back({std::move(step), std::nullopt});
-  report::add_costs(plan, sizes, inspection);
+  report::add_costs(plan, imported.inputs, sizes, inspection);
+}
+
+// `first` is what the import stopped at. The survey finds it again, unless it lies in no node or port.
+void add_refusals(const report::OpenedModel& model, const std::string& first, Inspection& inspection) {
+  std::vector<std::string>& list = inspection.unsupported;
+  const bool has_missing_operators = !list.empty();
+  if (!has_missing_operators) list.push_back(first);
+  std::unordered_set<std::string> listed(list.begin(), list.end());
+  for (std::string& refusal : report::find_refusals(model)) {
+    if (listed.insert(refusal).second) list.push_back(std::move(refusal));
+  }
+}
+
+Inspection inspect_opened(const ModelSource& model, const InputSizes& sizes, const SessionOptions& options) {
+  const report::OpenedModel opened(model, options);
+  Inspection inspection = read_declarations(opened.proto());
+  bool is_within_limits = false;
+  try {
+    for (const std::string& name :
+         onnx::Catalog(opened.proto(), options.custom_operators).missing_operators())
+      inspection.unsupported.push_back("operator " + name);
+    is_within_limits = true;
+    onnx::ImportedModel root = opened.import();
+    inspection.structure_depends_on_inputs = root.is_question;
+    report::Guess guess = report::likely_variants(opened, std::move(root), sizes, 1);
+    if (!guess.variants.empty()) {
+      add_plan(opened, std::move(guess.variants), sizes, inspection);
+    } else if (guess.failure.code() == ErrorCode::Unsupported) {
+      throw Error(guess.failure);
+    }
+    if (options.device != "cpu") inspection.placement = report::load(model, options).placement();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Unsupported) throw;
+    if (is_within_limits && inspection.steps.empty()) {
+      add_refusals(opened, error.what(), inspection);
+    } else {
+      inspection.unsupported.emplace_back(error.what());
+    }
+  }
+  return inspection;
 }
 
 }  // namespace
 
 Inspection inspect(const ModelSource& model, const InputSizes& sizes, const SessionOptions& options) {
-  const report::OpenedModel opened(model, options);
-  Inspection inspection = read_declarations(opened.proto());
-  try {
-    for (const std::string& name :
-         onnx::Catalog(opened.proto(), options.custom_operators).missing_operators())
-      inspection.unsupported.push_back("operator " + name);
-    if (inspection.unsupported.empty()) add_plan(opened, sizes, inspection);
-    if (inspection.unsupported.empty() && options.device != "cpu")
-      inspection.placement = report::load(model, options).placement();
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::Unsupported) throw;
-    inspection.unsupported.emplace_back(error.what());
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::OutOfMemory, "out of memory while inspecting the model");
-  }
-  return inspection;
+  return report_exhaustion([&] { return inspect_opened(model, sizes, options); });
 }
 
 }  // namespace kaon

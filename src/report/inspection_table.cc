@@ -15,6 +15,13 @@ std::string section(std::string_view title, std::span<const Row> rows, std::size
   return lines;
 }
 
+std::string list(std::string_view title, const std::vector<std::string>& lines) {
+  std::vector<Row> rows;
+  rows.reserve(lines.size());
+  for (const std::string& line : lines) rows.push_back({line});
+  return section(title, rows);
+}
+
 std::vector<Row> about(const Inspection& inspection) {
   const Metadata& metadata = inspection.metadata;
   std::string opsets;
@@ -115,14 +122,12 @@ std::string placement(const Placement& placed) {
 std::string to_table(const Inspection& inspection, std::size_t rows) {
   std::string table = section("model", about(inspection)) + section("inputs", tensors(inspection.inputs)) +
                       section("outputs", tensors(inspection.outputs)) + operators(inspection);
-  if (!inspection.unsupported.empty()) {
-    std::vector<Row> reasons;
-    reasons.reserve(inspection.unsupported.size());
-    for (const std::string& reason : inspection.unsupported) reasons.push_back({reason});
-    table += section("unsupported", reasons);
-  } else if (inspection.structure_depends_on_inputs) {
-    table += "\nThe model's structure depends on its inputs, so it has no plan until it runs.\n";
-  } else {
+  table += list("unsupported", inspection.unsupported) +
+           list("the model's structure depends on its inputs; this plan is for", inspection.assumptions);
+  if (inspection.structure_depends_on_inputs && inspection.assumptions.empty()) {
+    table +=
+        "\nThe model's structure depends on its inputs, and made-up ones of these sizes do not fit it.\n";
+  } else if (inspection.unsupported.empty() || !inspection.steps.empty()) {
     table += fusions(inspection, rows) + section("costs", costs(inspection));
   }
   if (inspection.placement) table += placement(*inspection.placement);

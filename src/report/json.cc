@@ -139,6 +139,7 @@ std::string to_json(const Inspection& inspection) {
                      {"operators", object_of(inspection.operators)},
                      {"unsupported", inspection.unsupported},
                      {"structure_depends_on_inputs", inspection.structure_depends_on_inputs},
+                     {"assumptions", inspection.assumptions},
                      {"weight_bytes", inspection.weight_bytes},
                      {"costs", inspection.costs ? costs_json(*inspection.costs) : Json()},
                      {"placement", inspection.placement ? placement_json(*inspection.placement) : Json()},

@@ -3,6 +3,7 @@
 #include "rewrite/rewrite.h"
 #include "session/compile.h"
 #include "session/model.h"
+#include "session/outputs.h"
 
 namespace kaon::report {
 
@@ -17,6 +18,26 @@ OpenedModel::OpenedModel(const ModelSource& source, const SessionOptions& option
     content_.bytes = std::get<std::span<const std::byte>>(source);
   }
   proto_ = onnx::proto::parse_model(content_.bytes);
+}
+
+onnx::ImportedModel OpenedModel::import(const onnx::Answers& answers) const {
+  onnx::ImportOptions options = import_options_;
+  if (!answers.empty()) options.logger = nullptr;  // it has had the warnings
+  return onnx::import_model(content_.bytes, options, answers);
+}
+
+OpenedModel::Runner OpenedModel::runner(const graph::Graph& question, bool may_loop) const {
+  const auto executable = std::make_shared<const cpu::Executable>(
+      plan::make_plan(rewrite::optimize(question, import_options_.evaluator)), check_options(options_));
+  return [executable, may_loop, limit = options_.memory_limit](std::span<const TensorView* const> inputs) {
+    const std::atomic<bool> cancelled = !may_loop;
+    MemoryAccount account(limit);
+    cpu::Execution execution(*executable, account);
+    execution.cancel_on(&cancelled);
+    FreshOutputs outputs(1);
+    execution.run(inputs, outputs);
+    return std::move(outputs.take()[0]);
+  };
 }
 
 graph::Graph OpenedModel::rewrite(graph::Graph graph, std::string_view last_pass) const {

@@ -2,17 +2,9 @@
 
 #include <algorithm>
 
+#include "base/tensor_values.h"
+
 namespace kaon {
-namespace {
-
-bool are_equal(const TensorView& a, const TensorView& b) {
-  const auto bytes_of = [](const TensorView& x) {
-    return std::span(static_cast<const std::byte*>(x.data()), x.byte_size());
-  };
-  return a.shape() == b.shape() && std::ranges::equal(bytes_of(a), bytes_of(b));
-}
-
-}  // namespace
 
 VariantExecution::VariantExecution(const Variants& variants, const Facilities& facilities)
     : variants_(variants), facilities_(facilities), ranks_(variants.unranked_inputs().size()) {}
@@ -49,7 +41,7 @@ VariantExecution::Node& VariantExecution::first_node(std::span<const TensorView*
 VariantExecution::Node& VariantExecution::follow(std::vector<Node*>& choices, const onnx::Answers& before,
                                                  const TensorView& answer) {
   for (Node* choice : choices) {
-    if (are_equal(*choice->answers.back(), answer)) return *choice;
+    if (are_identical(*choice->answers.back(), answer)) return *choice;
   }
   onnx::Answers answers = before;
   answers.push_back(std::make_shared<const Tensor>(answer));

@@ -1,5 +1,5 @@
-// All that a generated source includes. None of it computes with floats, so the flags that it is compiled
-// with cannot change a result.
+// All that a generated source includes. None of it lets the compiler compute with floats, so the flags that
+// it is compiled with cannot change a result.
 #pragma once
 
 #include <bit>
@@ -9,26 +9,13 @@
 
 #include "base/forest.h"
 #include "host/operations.h"
+#include "standalone/formula.h"
+#include "standalone/model.h"
 #include "standalone/run.h"
 
 namespace kaon::standalone {
 
 namespace op = graph::op;
-
-// Records a formula. Its routine turns the terms into precompiled vector loops.
-class Formula {
- public:
-  using Term = int;
-
-  Term operand(int position, DataType type);
-  Term literal(std::uint64_t bits, DataType type);
-  Term apply(ScalarOp op, std::initializer_list<Term> arguments, DataType type);
-  // The last term is the result.
-  graph::Expression take() { return std::move(expression_); }
-
- private:
-  graph::Expression expression_;
-};
 
 // Stands for an attribute that each run works out. Routines take its value from the step's sizes.
 graph::Dim varying();

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
-#include "base/float_control.h"
 #include "standalone/run.h"
 
 namespace kaon::standalone {
@@ -57,22 +55,16 @@ const Step& Program::add_step(const graph::Op& op, const StepDescription& descri
   planned.sizes = registers_of(description.sizes);
   planned.result_spaces = description.result_spaces;
 
-  added.routine = cpu::routine_for(
-      {.step = planned, .program = registers_, .isa = isa(), .weights = weights_->store(), .bodies = bodies});
+  added.routine = cpu::routine_for({.step = planned,
+                                    .program = registers_,
+                                    .isa = weights_->isa(),
+                                    .weights = weights_->store(),
+                                    .bodies = bodies});
   added.flushes_subnormals = graph::flushes_subnormals(op, planned.operands.back().type);
   for (plan::Weights& packed : planned.weights) packed.tensor.reset();
   max_operands_ = std::max(max_operands_, planned.operands.size());
   max_batch_rank_ = std::max(max_batch_rank_, planned.batch.size());
   return added;
-}
-
-std::shared_ptr<const Program> load(MakeProgram make, const std::shared_ptr<Weights>& weights) {
-  const FloatControl float_control;
-  return report_exhaustion([&] {
-    std::shared_ptr<const Program> program(make(weights));
-    weights->finish_loading();
-    return program;
-  });
 }
 
 }  // namespace kaon::standalone

@@ -1,5 +1,5 @@
 // A generated plan derives from Program. Its members describe the steps, which become the same routines as
-// in a session, and its `run` works out the sizes and calls them.
+// in a session, and its `execute` works out the sizes and calls them.
 #pragma once
 
 #include <cstring>
@@ -30,7 +30,6 @@ class Program : public cpu::Program {
 
   std::size_t input_count() const final { return inputs_.size(); }
   std::unique_ptr<cpu::ProgramRun> start(const cpu::Frame& outer) const final;
-  kernels::Isa isa() const { return weights_->isa(); }
   // The inputs are bound.
   virtual void execute(Run& run) const = 0;
 
@@ -82,16 +81,5 @@ class Program : public cpu::Program {
   std::size_t max_operands_ = 0;
   std::size_t max_batch_rank_ = 0;
 };
-
-using MakeProgram = Program* (*)(const std::shared_ptr<Weights>& weights);
-
-// Packs the weights, whatever the host's floating-point settings.
-std::shared_ptr<const Program> load(MakeProgram make, const std::shared_ptr<Weights>& weights);
-
-template <class Model, class... Source>
-std::shared_ptr<const Program> load(const Manifest& manifest, const Source&... source) {
-  return load([](const std::shared_ptr<Weights>& weights) -> Program* { return new Model(weights); },
-              std::make_shared<Weights>(manifest, source...));
-}
 
 }  // namespace kaon::standalone

@@ -5,16 +5,18 @@
 
 #include "base/fail.h"
 #include "base/float_control.h"
+#include "standalone/model.h"
 
 namespace kaon::standalone {
 
-Run::Run(const Program& program, MemoryAccount* outer)
+Run::Run(const Program& program, MemoryAccount* outer, const Profiler* profiler)
     : program_(program),
       frame_{.registers = program.registers_.initial_registers(),
              .account = outer != nullptr ? outer : &account_},
       nested_(program.max_operands_, program.max_batch_rank_),
       scratch_(frame_.account),
-      views_(program.outputs_.size()) {
+      views_(program.outputs_.size()),
+      profiler_(profiler) {
   for (const graph::TensorPointer& constant : program.constants_) frame_.add_space(constant.get());
   while (spare_outputs_.size() < views_.size()) spare_outputs_.emplace_back(frame_.account);
 }
@@ -41,12 +43,7 @@ void Run::bind(std::size_t input, const void* data, std::size_t count,
     frame_.spaces[port.space] = cpu::address_of(data);
     return;
   }
-  const TensorView tensor(port.type, data, shape);
-  if (tensor.size() != count) {
-    invalid_argument("input '", port.name, "' has ", count, " elements, expected ", tensor.size(),
-                     " for shape ", to_string(tensor.shape()));
-  }
-  bind(input, tensor);
+  bind(input, input_view(port.name.c_str(), port.type, data, count, shape));
 }
 
 void Run::execute(OutputAllocator* outputs) {
@@ -59,9 +56,6 @@ void Run::execute(OutputAllocator* outputs) {
 }
 
 std::span<const TensorView> Run::run(std::span<const TensorView> inputs) {
-  if (inputs.size() != program_.inputs_.size()) {
-    invalid_argument(inputs.size(), " inputs were given, expected ", program_.inputs_.size());
-  }
   for (std::size_t i = 0; i < inputs.size(); ++i) bind(i, inputs[i]);
   execute();
   std::ranges::transform(program_.outputs_, views_.begin(), [this](const plan::Port& port) {
@@ -107,6 +101,8 @@ void Run::operator()(const Step& step, std::int64_t first, std::int64_t rows,
     fail(error.code(), *step.planned.origin, ": ", error.what());
   }
 }
+
+void Run::keep_subnormals() { control_->flush_subnormals(false); }
 
 // The outputs of one call may be the inputs of the next.
 bool Run::holds_an_input(const GrowingBuffer& memory) const {

@@ -17,6 +17,8 @@ class FloatControl;
 
 namespace kaon::standalone {
 
+class Profiler;
+
 // A group's rows, one tile after another.
 class Tile {
  public:
@@ -37,8 +39,8 @@ class Tile {
 
 class Run final : public cpu::ProgramRun {
  public:
-  // `outer` is for a body.
-  explicit Run(const Program& program, MemoryAccount* outer = nullptr);
+  // A body has `outer`, and no profiler: it reports through the run around it.
+  Run(const Program& program, MemoryAccount* outer, const Profiler* profiler = nullptr);
   ~Run() override;
 
   // For Session::infer: bind each input, execute, and take each result.
@@ -54,7 +56,7 @@ class Run final : public cpu::ProgramRun {
     return {{reinterpret_cast<const T*>(space(output_space)), count}, shape};
   }
 
-  // For Session::run.
+  // For Model::run, which counts the inputs.
   std::span<const TensorView> run(std::span<const TensorView> inputs);
 
   std::size_t scratch_bytes() const { return account_.held(); }
@@ -73,6 +75,8 @@ class Run final : public cpu::ProgramRun {
   // The operands are those of the step's row `first`; or of its row 0, if it has several batch axes.
   void operator()(const Step& step, std::int64_t first, std::int64_t rows,
                   std::initializer_list<cpu::Cursor> operands);
+  // Before a formula that is computed in place of a step.
+  void keep_subnormals();
 
  private:
   friend class Stopwatch;
@@ -90,6 +94,7 @@ class Run final : public cpu::ProgramRun {
   GrowingBuffer scratch_;
   std::vector<GrowingBuffer> spare_outputs_;
   std::vector<TensorView> views_;
+  const Profiler* profiler_;
   std::unique_ptr<cpu::StepState> timing_;
   cpu::Meter* outer_meter_ = nullptr;
   // Of the call in progress.

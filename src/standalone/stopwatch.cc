@@ -4,21 +4,27 @@
 
 namespace kaon::standalone {
 
-Profiler::Profiler(const Program& program, std::initializer_list<Row> steps) : isa_(program.isa()) {
+std::shared_ptr<const Profiler> Profiler::of(std::initializer_list<Row> steps) {
   std::vector<StepInfo> infos;
   for (const Row& step : steps) {
     StepInfo& info = infos.emplace_back(StepInfo{.group = step.group, .operation = step.operation});
     for (const auto& [op_type, name, output, position] : step.nodes)
       info.nodes.push_back({op_type, name, output, position});
   }
-  ledger_.add_steps(std::move(infos));
+  auto profiler = std::make_shared<Profiler>();
+  profiler->ledger_.add_steps(std::move(infos));
+  return profiler;
 }
 
-Profile Profiler::read() const {
+Profile Profiler::read(kernels::Isa isa) const {
   Profile profile = ledger_.read();
   profile.device = "cpu";
-  profile.isa = name_of(isa_);
+  profile.isa = name_of(isa);
   return profile;
+}
+
+CallWatch::~CallWatch() {
+  if (std::uncaught_exceptions() == exceptions_) ledger_.add_call(start_, read_ticks());
 }
 
 struct Stopwatch::State final : cpu::StepState {
@@ -40,27 +46,23 @@ struct Stopwatch::State final : cpu::StepState {
   std::vector<std::int64_t> last_sizes;
 };
 
-Stopwatch::Stopwatch(Run& run, std::size_t first_step, const Profiler* profiler)
-    : run_(run), profiler_(profiler) {
+Stopwatch::Stopwatch(Run& run, std::size_t first_step) : run_(run) {
   if (!run.timing_) {
     cpu::Meter* outer = run.outer_meter_;
     auto state = std::make_unique<State>(run.program_, first_step,
-                                         profiler != nullptr ? profiler->ledger() : outer->ledger(), outer);
+                                         outer != nullptr ? outer->ledger() : run.profiler_->ledger(), outer);
     run.frame_.meter = &state->meter;
     run.timing_ = std::move(state);
   }
   timer_ = &run.frame_.meter->timer(0);
   run.frame_.meter->begin_run();
-  start_ = read_ticks();
 }
 
 void Stopwatch::finish() {
-  const Ticks end = read_ticks();
   auto& state = static_cast<State&>(*run_.timing_);
   const bool sizes_changed = state.last_sizes != run_.frame_.registers;
   if (sizes_changed) state.last_sizes = run_.frame_.registers;
   state.meter.end_run(run_.registers(), sizes_changed);
-  if (profiler_ != nullptr) profiler_->ledger().add_call(start_, end);
 }
 
 }  // namespace kaon::standalone

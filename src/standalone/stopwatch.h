@@ -1,9 +1,12 @@
 // The timing in a model generated with a profile. Other generated code neither includes nor links it.
 #pragma once
 
+#include <exception>
 #include <initializer_list>
+#include <memory>
 
 #include "cpu/meter.h"
+#include "standalone/model.h"
 #include "standalone/run.h"
 
 namespace kaon::standalone {
@@ -24,22 +27,34 @@ class Profiler {
     std::initializer_list<Node> nodes;
   };
 
-  // A row for each step of the program, and then of its bodies.
-  Profiler(const Program& program, std::initializer_list<Row> steps);
+  // A row for each step of each program, with those of its bodies after it.
+  static std::shared_ptr<const Profiler> of(std::initializer_list<Row> steps);
 
-  Profile read() const;
+  Profile read(kernels::Isa isa) const;
   Ledger& ledger() const { return ledger_; }
 
  private:
-  kernels::Isa isa_;
   mutable Ledger ledger_;
+};
+
+// Times a call of the session. One that fails is forgotten.
+class CallWatch {
+ public:
+  explicit CallWatch(const Model& model) : ledger_(model.profiler()->ledger()) {}
+  CallWatch(const CallWatch&) = delete;
+  CallWatch& operator=(const CallWatch&) = delete;
+  ~CallWatch();
+
+ private:
+  Ledger& ledger_;
+  int exceptions_ = std::uncaught_exceptions();
+  Ticks start_ = read_ticks();
 };
 
 // Times one execution of a program. One that fails is forgotten.
 class Stopwatch {
  public:
-  // A body has no profiler: it reports through the run around it.
-  Stopwatch(Run& run, std::size_t first_step, const Profiler* profiler);
+  Stopwatch(Run& run, std::size_t first_step);
 
   void start() { timer_->start(); }
   void lap(std::size_t step) { timer_->lap(step); }
@@ -49,9 +64,7 @@ class Stopwatch {
   struct State;
 
   Run& run_;
-  const Profiler* profiler_;
   cpu::StepTimer* timer_;
-  Ticks start_;
 };
 
 }  // namespace kaon::standalone

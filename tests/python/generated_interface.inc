@@ -9,6 +9,7 @@
 
 #include "particle_flow.cc"
 #include "square.cc"
+#include "variants.cc"
 
 #define EXPECT(condition) ((condition) || std::printf("line %d: %s\n", __LINE__, #condition))
 
@@ -78,4 +79,14 @@ int main() {
   square::Workspace other;
   for (int turn = 0; turn < 2; ++turn) state = square.infer(other, state).y;
   EXPECT(copy(state) == (std::vector<float>{34, 21, 21, 13}));
+
+  // An input that declares no rank comes with its shape.
+  const variants::Session varying;
+  const std::vector<float> rows(20, 1.0F);
+  const std::array<std::int64_t, 1> axes{1};
+  varying.infer(other, rows, axes, {5, 4});
+  allocations = 0;
+  const auto [sums] = varying.infer(other, rows, axes, {5, 4});
+  EXPECT(allocations == 0 && sums.shape == kaon::Shape{5} && sums.size() == 5 && sums[0] == sums[4]);
+  EXPECT(error_of([&] { varying.infer(other, rows, axes, {4, 4}); }).starts_with("input 'x' has 20 elements"));
 }

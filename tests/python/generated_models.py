@@ -7,7 +7,7 @@ from onnx import helper, numpy_helper
 from models import declare, model_of
 from operator_cases import below, floats, ints
 
-ODD = 'a"b\n*/ /* ??/ \\ @NAME@ {} \u202e é\\'
+ODD = 'a"b\n*/ /* </script> ??/ \\ @NAME@ {} \u202e é\\'
 
 
 def model(text, **weights):
@@ -167,6 +167,52 @@ def delicate():
     return built, [[np.float32([[1e-42, -0.0, np.inf, np.nan], [1.1, -3, 1e-20, 0.7]])], [floats(50, 4)]]
 
 
+def tiny():
+    """Maps of so few elements that they are computed in place, next to products that flush subnormals."""
+    text = """g (float[1, 4] x, int64[2] counts, bool[2] flags, string[1] word) =>
+                (float[1, 4] scaled, float[1, 3] y, int64[2] chosen, float[2] ones,
+                 string[2] words, float[4, 2] pairs) {
+        first = MatMul(x, w)
+        scaled = Mul(x, tiny)
+        square = Mul(first, first)
+        fused = Sub(square, first)
+        third = Div(fused, three)
+        signed = Max(third, minus_zero)
+        y = Min(signed, infinity)
+        wrapped = Mul(counts, huge)
+        small = Less(wrapped, lowest)
+        either = Or(small, flags)
+        chosen = Where(either, wrapped, lowest)
+        ones = Cast <to = 1> (either)
+        words = Concat <axis = 0> (word, word)
+        both = Concat <axis = 0> (x, scaled)
+        pairs = Transpose(both)
+    }"""
+    built = model(
+        text,
+        w=floats(4, 3),
+        tiny=np.float32(1e-40),
+        three=np.float32(3),
+        minus_zero=np.float32(-0.0),
+        infinity=np.float32("inf"),
+        huge=np.int64(2**62 + 1),
+        lowest=np.int64(-(2**63)),
+    )
+    others = [ints(3, -7), np.array([True, False]), np.array(["é"], object)]
+    return built, [[x, *others] for x in (np.float32([[1e-42, -0.0, 1e-20, 0.7]]), *floats(3, 1, 4))]
+
+
+def variants():
+    """Its structure depends on a rank, on sizes and on values."""
+    text = """g (float[] x, int64[1] axes) => (float[] y) {
+        product = MatMul(x, w)
+        sums = ReduceSum(product, axes)
+        y = Squeeze(sums)
+    }"""
+    calls = [((1, 4), 0), ((5, 4), 1), ((1, 4), 1), ((2, 3, 4), 1), ((7, 4), 1)]
+    return model(text, w=floats(4, 6)), [[floats(*shape), ints(axis)] for shape, axis in calls]
+
+
 def odd_names():
     names = [ODD, "class", "workspace", "x.1", "x_1", "__", "9", "errno"]
     nodes = [
@@ -195,6 +241,8 @@ MODELS = {
         indexing,
         host_operations,
         delicate,
+        tiny,
+        variants,
         odd_names,
         constant,
     )

@@ -89,6 +89,10 @@ def serve(driver, name, calls, isa=""):
     return decode(result.stdout, len(calls))
 
 
-def on_runtime(session, calls):
+def feeds(session, calls):
     names = [given.name for given in session.get_inputs()]
-    return [list(map(describe, session.run(None, dict(zip(names, call, strict=True))))) for call in calls]
+    return [dict(zip(names, call, strict=True)) for call in calls]
+
+
+def on_runtime(session, calls):
+    return [list(map(describe, session.run(None, feed))) for feed in feeds(session, calls)]

@@ -16,7 +16,7 @@ import kaon
 from build_support import run
 from flow_support import fails
 from generated_models import MODELS, ODD, model
-from generated_support import STRICT, compile_driver, compile_program, decode, on_runtime, serve, start
+from generated_support import STRICT, compile_driver, compile_program, decode, feeds, on_runtime, serve, start
 from operator_cases import floats, ints
 
 FLAGS = {"plain": ["-O0", *STRICT], "reckless": ["-O3", "-ffast-math", "-march=native", "-flto"]}
@@ -34,8 +34,10 @@ def cases(particle_flow):
 @pytest.fixture(scope="module")
 def folder(cases, tmp_path_factory):
     path = tmp_path_factory.mktemp("généré 1")
-    for name, (built, _) in cases.items():
-        kaon.generate(built, path, name=name, embed_weights=name not in ("windows", "host_operations"))
+    for name, (built, calls) in cases.items():
+        examples = feeds(kaon.InferenceSession(built), calls[:4])
+        embeds = name not in ("windows", "host_operations")
+        kaon.generate(built, path, name=name, embed_weights=embeds, examples=examples)
     return path
 
 
@@ -66,13 +68,57 @@ def test_errors_are_the_runtimes_and_leave_the_workspace_usable(drivers, cases):
     assert [result] == on_runtime(session, [good])
 
 
+def test_formulas_are_straight_line_code(folder):
+    source = (folder / "tiny.cc").read_text()
+    assert "  const auto t1 = t0 - x0;\n  const auto t2 = t1 / constant(3.0F);\n" in source
+    assert "evaluate(formula_" in source and "op::Map" not in source
+    assert "op::Map{record<float>(formula_" in (folder / "delicate.cc").read_text()
+
+
+def test_a_call_that_needs_another_variant_is_refused(drivers, folder, cases):
+    built, [good, *_] = cases["variants"]
+    bad = [[floats(4), ints(0)], [floats(2, 4), ints(-1)], [floats(1, 3, 4), ints(1)]]
+    rank, axis, squeeze, result = serve(drivers["plain"], "variants", [*bad, good])
+    assert (
+        "the number of axes of 'x', which is [1] in this call; the code was generated for [2] or [3]" in rank
+    )
+    assert "depends on input 'axes', which is [-1] in this call" in axis
+    assert "depends on a value in Squeeze node for 'y', which is [1, 1, 0]" in squeeze
+    assert [result] == on_runtime(kaon.InferenceSession(built), [good])
+    assert (folder / "variants.cc").read_text().count("{Float32, {4, 6}, 96}") == 1
+
+
+def test_without_examples_the_variants_are_likely_ones(tmp_path, caplog):
+    text = """g (float[n, 3] x, int64 rate) => (float[] y) {
+        fast = Equal(rate, high)
+        y = If (fast) <then_branch = a () => (float[] few) { few = Squeeze(x) },
+                       else_branch = b () => (float[] more) { more = Unsqueeze(x, zero) }>
+    }"""
+    built = model(text, high=np.int64(16000), zero=ints(0))
+    kaon.generate(built, tmp_path, profile=True)
+    assert "4 likely variants" in caplog.text
+    calls = [[floats(n, 3), np.int64(rate)] for n in (1, 9) for rate in (8000, 16000)]
+    result = start(compile_driver(tmp_path, ["model"], *STRICT), "model", calls)
+    assert decode(result.stdout, len(calls)) == on_runtime(kaon.InferenceSession(built), calls)
+    assert b"4 calls" in result.stderr
+
+
 def test_names_stay_text(folder):
     for file in ("odd_names.h", "odd_names.cc"):
         assert re.fullmatch(r"[ -~\n]*", (folder / file).read_text())
     parameters = re.search(r"infer\((.*?)\)", (folder / "odd_names.h").read_text(), re.DOTALL)[1]
     assert re.findall(r"(\w+)(?:,|$)", parameters) == [
-        *["workspace", "a_b_name", "input_class", "input_workspace", "x_1", "x_1_2", "input", "input_9"],
-        *["input_errno", "a_b_name_axis_0", "a_b_name_2"],
+        *[
+            "workspace",
+            "a_b_script_name",
+            "input_class",
+            "input_workspace",
+            "x_1",
+            "x_1_2",
+            "input",
+            "input_9",
+        ],
+        *["input_errno", "a_b_script_name_axis_0", "a_b_script_name_2"],
     ]
 
 
@@ -87,6 +133,9 @@ def test_a_program_holds_no_parser_planner_or_clock(drivers):
 def test_the_typed_interface(particle_flow, tmp_path):
     kaon.generate(particle_flow, tmp_path)
     kaon.generate(model("g (float[2, 2] x) => (float[2, 2] y) { y = MatMul(x, x) }"), tmp_path, name="square")
+    kaon.generate(
+        MODELS["variants"]()[0], tmp_path, name="variants", examples=[{"x": floats(3, 4), "axes": [1]}]
+    )
     source = shutil.copy(Path(__file__).with_name("generated_interface.inc"), tmp_path / "main.cc")
     assert run(compile_program(source, "-pthread")) == ""
 
@@ -168,9 +217,14 @@ def test_large_weights_go_to_a_file(tmp_path):
 
 
 def test_what_cannot_be_generated_leaves_nothing(cases, tmp_path):
-    varying = model("g (float[2, 3] x, int64[k] axes) => (float[?, ?] y) { y = ReduceSum(x, axes) }")
-    with fails("UNSUPPORTED", "structure depends on its inputs"):
-        kaon.generate(varying, tmp_path / "out")
+    varying = model("g (float[2, 3] x, int64[3] axes) => (float[] y) { y = ReduceSum(x, axes) }")
+    with fails("INVALID_ARGUMENT", "structure depends on its inputs, and made-up ones do not fit it"):
+        kaon.generate(
+            model("g (float[2] x, int64[2] order) => (float[] y) { y = Unsqueeze(x, order) }"),
+            tmp_path / "out",
+        )
+    with fails("INVALID_ARGUMENT", "axis 5 is out of range"):
+        kaon.generate(varying, tmp_path / "out", examples=[{"x": floats(2, 3), "axes": [0, 1, 5]}])
     for name in ("../up", "class", "9a", "a__b", "std"):
         with fails("INVALID_ARGUMENT", "cannot be that of a C\\+\\+ namespace"):
             kaon.generate(cases["constant"][0], tmp_path / "out", name=name)
@@ -193,6 +247,7 @@ def test_a_stored_case_has_the_runtimes_bits(case, tmp_path):
         return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
 
     calls = [inputs(data) for data in sorted(case.glob("test_data_set_*"))[:4]]
-    kaon.generate(case / "model.onnx", tmp_path)
-    expected = on_runtime(kaon.InferenceSession(case / "model.onnx"), calls)
+    session = kaon.InferenceSession(case / "model.onnx")
+    kaon.generate(case / "model.onnx", tmp_path, examples=feeds(session, calls))
+    expected = on_runtime(session, calls)
     assert serve(compile_driver(tmp_path, ["model"], "-O2"), "model", calls) == expected

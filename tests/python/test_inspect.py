@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -77,15 +78,53 @@ def test_everything_unsupported_is_listed_beside_the_rest(tmp_path):
     assert report["unsupported"] == ["operator Mystery", "operator Riddle", "operator acme.Puzzle"]
     assert [x["name"] for x in report["inputs"]] == ["x", "c"] and report["operators"]["Abs"] == 1
     assert "'a' = Riddle('q')" in kaon.draw_graph(UNKNOWN, "onnx")
-    (reason,) = kaon.inspect(parse("g (complex64[n] x) => (complex64[n] y) { y = Identity(x) }")).unsupported
-    assert reason.startswith("input 'x'")
+    reasons = kaon.inspect(parse("g (complex64[n] x) => (complex64[n] y) { y = Identity(x) }")).unsupported
+    assert [reason.partition(":")[0] for reason in reasons] == ["input 'x'", "output 'y'"]
 
 
-def test_a_model_whose_structure_depends_on_its_inputs():
-    model = parse("g (float[a, b] x, int64[k] axes) => (float[] y) { y = ReduceSum(x, axes) }")
-    assert kaon.inspect(model).structure_depends_on_inputs
-    with fails("UNSUPPORTED", "only stage is 'onnx'"):
-        kaon.draw_graph(model, "plan")
+def test_refusals_are_listed_past_the_first_and_inside_bodies():
+    model = parse("""g (float[n, 1, 4] x, complex64[n] z, int64 count) => (string[] y, string[] w) {
+        [a] w = Cast<to = 8>(x)
+        p = Mystery(x)
+        q = Loop(count, "", x) <body = b (int64 i, bool go, float[n, 1, 4] v) => (bool more, float[] u) {
+            more = Identity(go) [b] s = Cast<to = 14>(v) [c] t = Cast<to = 15>(v) u = Abs(v) }>
+        [d] y = Cast<to = 8>(p) }""")
+    operator, port, *nodes = kaon.inspect(model).unsupported
+    assert (operator, port) == ("operator Mystery", "input 'z': the element type complex64 is not supported")
+    assert [re.findall(r"Cast node '(.)'", reason) for reason in nodes] == [["a"], ["b"], ["c"], ["d"]]
+    assert ["guessed" in reason for reason in nodes] == [False, False, False, True]
+
+
+def test_a_refused_branch_is_listed_beside_the_plan():
+    model = parse("""g (float[n] x, bool c) => (float[n] y) {
+        y = If(c) <then_branch = t () => (float[n] a) { z = Cast<to = 14>(x) a = Cast<to = 1>(z) },
+                   else_branch = e () => (float[n] b) { b = Abs(x) }> }""")
+    found = kaon.inspect(model)
+    (reason,) = found.unsupported
+    assert "then_branch" in reason and "complex64" in reason
+    assert [step.operation for step in found.steps].count("If") == 1
+
+
+def test_a_model_whose_structure_depends_on_its_inputs_shows_one_variant():
+    model = parse("g (float[] x, int64[k] axes) => (float[] y) { s = ReduceSum(x, axes) y = Squeeze(s) }")
+    found = kaon.inspect(model, shapes={"x": (5, 1, 7)})
+    assert found.structure_depends_on_inputs
+    assert (
+        found.assumptions[0] == "the number of axes of 'x' is [3]"
+        and "input 'axes' is [0]" in found.assumptions
+    )
+    assert (len(found.outputs[0].shape), found.costs.input_shapes) == (1, [[5, 1, 7], [1]])
+    assert found.steps[0].operation == "Reduce" and "this plan is for" in str(found)
+    assert "Reduce" in kaon.draw_graph(model, "plan")
+
+
+def test_made_up_inputs_may_fit_no_variant_and_start_no_loop():
+    model = parse("""g (float[2] x, int64[1] first) => (float[] y) {
+        axes = Loop("", "", first) <body = b (int64 i, bool go, int64[1] v) => (bool more, int64[1] u) {
+            more = Identity(go) u = Neg(v) }>
+        y = Unsqueeze(x, axes) }""")
+    found = kaon.inspect(model)
+    assert (found.steps, found.unsupported) == ([], []) and "do not fit it" in str(found)
 
 
 def test_each_stage_shows_its_own_graph():

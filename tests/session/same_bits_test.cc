@@ -3,27 +3,19 @@
 
 #include <cfenv>
 #include <cmath>
-#include <map>
 #include <thread>
 
 #include "base/float_control.h"
 #include "kernels/isa.h"
-#include "support/networks.h"
+#include "support/hashes.h"
 
 namespace kaon::test {
 namespace {
 
-// Past one block of keys, and a multiple of no tile.
-constexpr std::int64_t kSize = 203;
+constexpr std::int64_t kSize = kHashedSize;
 
 std::string bits_of_run(const Session& session, const Event& event) {
   return bits_of(session.run(event.inputs())[0]);
-}
-
-std::uint64_t fnv_hash(const std::string& bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
-  return hash;
 }
 
 class SameBits : public testing::TestWithParam<Network> {
@@ -33,15 +25,9 @@ class SameBits : public testing::TestWithParam<Network> {
   const std::string expected = bits_of_run(session, event);
 };
 
-// A change of an algorithm changes these. A change of machine or compiler must not.
 TEST_P(SameBits, AsOnEveryOtherMachine) {
-  const std::map<std::string, std::uint64_t> hashes{{"classifier", 0x7f32c822aa9b3874},
-                                                    {"transformer", 0x6f38dd3d0cf29962},
-                                                    {"edge_convolution", 0xc5dbb548aa57e972},
-                                                    {"message_passing", 0x216c8f20d7ee29d1},
-                                                    {"calorimeter", 0xe416509e08fb7c34}};
-  EXPECT_EQ(fnv_hash(expected), hashes.at(GetParam().name))
-      << GetParam() << " 0x" << std::hex << fnv_hash(expected);
+  const std::uint64_t hash = hash_of(session.run(event.inputs())[0]);
+  EXPECT_EQ(hash, expected_hash(GetParam())) << GetParam() << " 0x" << std::hex << hash;
 }
 
 TEST_P(SameBits, OnEveryInstructionSet) {
