@@ -60,7 +60,10 @@ std::optional<Assignment> match_assignment(std::span<const std::string> names, s
 
 Assignment parse_assignment(std::span<const std::string> names, std::string_view text,
                             std::string_view kind) {
-  if (const std::optional<Assignment> assignment = match_assignment(names, text)) return *assignment;
+  if (const std::optional<Assignment> assignment = match_assignment(names, text)) {
+    if (assignment->value.empty()) fail(ErrorCode::InvalidArgument, "nothing follows '{}'", text);
+    return *assignment;
+  }
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) {
     fail(ErrorCode::InvalidArgument, "'{}' should be NAME=VALUE, with the name of an {} (the model has {})",

@@ -1,7 +1,7 @@
 """Awkward arrays for run_many. The engine takes a column as its elements, and a matrix of shapes with a row
 for each event. Nothing here loops over events."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 import awkward as ak
@@ -50,10 +50,16 @@ def _named_columns(events: Any, names: list[str]) -> dict[str, Any]:
         events = {field: events[field] for field in events.fields}
     if missing := [name for name in names if name not in events]:
         raise Error(f"missing input {', '.join(map(repr, missing))}; the columns are {list(events)}")
+    if scalars := [name for name in names if not _has_events(events[name])]:
+        raise Error(f"input '{scalars[0]}': a column needs an axis of events")
     lengths = {name: len(events[name]) for name in names}
     if len(set(lengths.values())) > 1:
         raise Error(f"the columns differ in length: {lengths}")
     return {name: events[name] for name in names}
+
+
+def _has_events(column: Any) -> bool:
+    return isinstance(column, Sized) and getattr(column, "ndim", 1) > 0
 
 
 def _flatten(column: Any, declared: list[_Axis]) -> tuple[NDArray[Any], _Sizes]:

@@ -83,10 +83,11 @@ nb::object as_dense_array(nb::handle value, const ArrayType& type, std::string_v
   try {
     return helper("convert")(value, type.dtype);
   } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_ValueError) && !error.matches(PyExc_TypeError)) throw;
-    throw Error(ErrorCode::InvalidArgument, "input '" + std::string(name) + "' takes " +
-                                                std::string(name_of(type.element)) + ": " +
-                                                nb::str(error.value()).c_str());
+    const bool is_too_large = error.matches(PyExc_MemoryError);
+    if (!is_too_large && !error.matches(PyExc_ValueError) && !error.matches(PyExc_TypeError)) throw;
+    throw Error(is_too_large ? ErrorCode::OutOfMemory : ErrorCode::InvalidArgument,
+                "input '" + std::string(name) + "' takes " + std::string(name_of(type.element)) + ": " +
+                    nb::str(error.value()).c_str());
   }
 }
 

@@ -83,6 +83,7 @@ def test_ways_to_give_inputs(inputs):
         ("pair.onnx first.npy", USAGE, "cannot tell which input"),
         ("pair.onnx a.npy", USAGE, "no file gives 'b'"),
         ("pair.onnx c=a.npy", USAGE, "no input 'c' (it has 'a', 'b')"),
+        ("pair.onnx a=", USAGE, "nothing follows 'a='"),
         ("pair.onnx a=a.npy a=b.npy", USAGE, "given twice"),
         ("pair.onnx a=ordered.npz", USAGE, "holds no 'a' (it holds 'arr_0', 'arr_1')"),
         ("pair.onnx pair.onnx", USAGE, "expected a .npy, .npz or .pb file"),

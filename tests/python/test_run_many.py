@@ -101,6 +101,8 @@ def test_a_classifier_gives_labels_and_a_column_for_each_class():
         (ak.Array([[[1, 2, 3]], None]), "input 'x'"),
         (ak.Array([[[2**24 + 1, 2, 3]]]), "would change"),
         ({"x": ak.Array([[{"pt": 1.0}]])}, "stack the fields"),
+        ({"x": 3}, "needs an axis of events"),
+        ({"x": np.array(3)}, "needs an axis of events"),
         ({"y": np.ones((2, 3))}, "missing input 'x'"),
     ],
 )

@@ -173,6 +173,12 @@ def test_a_call_over_the_memory_limit_fails_and_the_next_runs():
     assert_array_equal(session.run(None, {"count": 100_000}), [np.arange(100_000)])
 
 
+def test_an_input_too_large_to_convert_is_out_of_memory(session):
+    with pytest.raises(kaon.Error, match="input 'x'") as raised:
+        session.run(None, {"x": np.broadcast_to(np.float32(1), (2**58, 3))})
+    assert raised.value.code == kaon.ErrorCode.OUT_OF_MEMORY
+
+
 def test_paths_may_hold_any_bytes(tmp_path):
     onnx.save(models.dense(), tmp_path / "dense.onnx", save_as_external_data=True, size_threshold=0)
     files = list(tmp_path.iterdir())
