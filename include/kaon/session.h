@@ -87,6 +87,9 @@ struct SessionOptions {
   // The most bytes of the host's memory for one context's scratch, one output, or one constant that loading
   // computes. More is ErrorCode::OutOfMemory.
   std::size_t memory_limit = kDefaultMemoryLimit;
+  // Keeps a copy of a model that has overridable initializers, so that a call can feed them. A model of up to
+  // 1 MiB is kept anyway.
+  bool overridable_initializers = false;
 };
 
 // An axis as the model declares it: a fixed size, or a size chosen per call, which may have a name.
@@ -121,7 +124,8 @@ struct Input {
 };
 
 // Tells a run where to write. It is asked once for each output, as soon as the shape is known.
-// The text of the strings that a run writes belongs to the session, or to the call's inputs.
+// The text of the strings that a run writes belongs to the session, or to the call's inputs. Text that the
+// model computes lasts until the next run: of the context, or without one, on this thread.
 class KAON_API OutputAllocator {
  public:
   virtual ~OutputAllocator() = default;
@@ -150,6 +154,9 @@ class KAON_API Session {
 
   const std::vector<TensorInfo>& inputs() const;
   const std::vector<TensorInfo>& outputs() const;
+  // The initializers that the model also lists as inputs. A call may feed them, and the first to feed a set
+  // of them compiles the model for it.
+  const std::vector<TensorInfo>& overridable_initializers() const;
   const Metadata& metadata() const;
   // The instruction set in use.
   std::string_view isa() const;

@@ -70,6 +70,7 @@ class InferenceSession(_kaon.Session):
         profile: Times every step, for `profile()`.
         profile_spans: The most spans that a profile keeps for its timeline.
         memory_limit: The most bytes for one call's scratch memory, or for one output. Without it, 64 GiB.
+        overridable_initializers: Keeps a copy of a model over 1 MiB, so that calls can feed initializers.
     """
 
     def __init__(
@@ -89,6 +90,7 @@ class InferenceSession(_kaon.Session):
         profile: bool = False,
         profile_spans: int = 0,
         memory_limit: int | None = None,
+        overridable_initializers: bool = False,
     ) -> None:
         options = SessionOptions() if sess_options is None else sess_options
         if not hasattr(options, "intra_op_num_threads"):
@@ -108,6 +110,7 @@ class InferenceSession(_kaon.Session):
             "profile": profile or options.enable_profiling,
             "profile_spans": profile_spans or (_kaon.PROFILING_SPANS if options.enable_profiling else 0),
             "memory_limit": memory_limit,
+            "overridable_initializers": overridable_initializers,
         }
         super().__init__(model, _kaon.Options(**self._settings))
         self._source = LoadedFile.at(model) if isinstance(model, Path) else model
@@ -156,8 +159,8 @@ class InferenceSession(_kaon.Session):
         return [_node_arg(*described) for described in self._outputs()]
 
     def get_overridable_initializers(self) -> list[NodeArg]:
-        """Always empty: weights are packed when the model loads."""
-        return []
+        """The first call to feed a set of them compiles the model for it."""
+        return [_node_arg(*described) for described in self._overridable()]
 
     def get_modelmeta(self) -> ModelMetadata:
         return ModelMetadata(**self._metadata())

@@ -44,6 +44,13 @@ nb::dict as_dict(nb::handle feed) {
 
 }  // namespace
 
+std::vector<TensorInfo> all_inputs(const Session& session) {
+  std::vector<TensorInfo> inputs = session.inputs();
+  inputs.insert(inputs.end(), session.overridable_initializers().begin(),
+                session.overridable_initializers().end());
+  return inputs;
+}
+
 Feed::Feed(nb::handle mapping, const std::vector<TensorInfo>& declared, std::span<const ArrayType> types,
            std::pmr::memory_resource* memory)
     : held_(memory), inputs_(memory) {

@@ -9,6 +9,9 @@
 
 namespace kaon::python {
 
+// All that a call may feed.
+std::vector<TensorInfo> all_inputs(const Session& session);
+
 // The inputs of one call, from a mapping of names to arrays.
 class Feed {
  public:

@@ -37,8 +37,9 @@ nb::object array_of(const TensorView& tensor) {
 // Calls `function` on the inputs that `feed` gives to `session`, without the GIL.
 template <class Function>
 auto with_inputs(const Session& session, nb::handle feed, const Function& function) {
-  const std::vector<ArrayType> types(session.inputs().begin(), session.inputs().end());
-  const Feed converted(feed, session.inputs(), types, std::pmr::get_default_resource());
+  const std::vector<TensorInfo> declared = all_inputs(session);
+  const std::vector<ArrayType> types(declared.begin(), declared.end());
+  const Feed converted(feed, declared, types, std::pmr::get_default_resource());
   return unlocked([&] { return function(converted.inputs()); });
 }
 

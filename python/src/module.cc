@@ -86,6 +86,7 @@ void define_session(nb::module_& module) {
           "reset_profile", [](Self self) { self.session().reset_profile(); },
           "Forgets what has been measured.")
       .def("_inputs", [](Self self) { return describe(self.session().inputs()); })
+      .def("_overridable", [](Self self) { return describe(self.session().overridable_initializers()); })
       .def("_outputs", [](Self self) { return describe(self.session().outputs()); })
       .def("_metadata", [](Self self) { return describe(self.session().metadata()); });
 }

@@ -28,6 +28,7 @@ void set_option(SessionOptions& options, const std::string& name, nb::handle val
   if (name == "profile") return read(options.profile, "a bool");
   if (name == "profile_spans") return read(options.profile_spans, "a count, as an int");
   if (name == "memory_limit") return read(options.memory_limit, "a number of bytes, as an int");
+  if (name == "overridable_initializers") return read(options.overridable_initializers, "a bool");
   throw Error(ErrorCode::InvalidArgument, "unknown option '" + name + "'");
 }
 

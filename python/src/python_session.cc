@@ -25,14 +25,15 @@ std::vector<ArrayType> types_of(const std::vector<TensorInfo>& tensors) {
 
 PythonSession::PythonSession(Session session)
     : session_(std::move(session)),
-      input_types_(types_of(session_.inputs())),
+      inputs_(all_inputs(session_)),
+      input_types_(types_of(inputs_)),
       output_types_(types_of(session_.outputs())) {}
 
 nb::list PythonSession::run(nb::handle output_names, nb::handle input_feed, nb::handle run_options) const {
   std::array<std::byte, kStackBytes> stack;
   std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
   const std::pmr::vector<std::size_t> selected = select_outputs(output_names, session_.outputs(), &memory);
-  const Feed feed(input_feed, session_.inputs(), input_types_, &memory);
+  const Feed feed(input_feed, inputs_, input_types_, &memory);
   ArrayAllocator outputs(output_types_.size(), &memory);
   unlocked([&] { session_.run(feed.inputs(), outputs); }, run_options);
   return arrays_of(outputs, selected);

@@ -30,6 +30,7 @@ class PythonSession {
   nb::list arrays_of(ArrayAllocator& outputs, std::span<const std::size_t> selected) const;
 
   Session session_;
+  std::vector<TensorInfo> inputs_;  // with the overridable initializers
   std::vector<ArrayType> input_types_;
   std::vector<ArrayType> output_types_;
 };

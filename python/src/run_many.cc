@@ -110,7 +110,7 @@ nb::list PythonSession::run_feeds(nb::handle output_names, const nb::iterable& f
   Feeds batch;
   for (const nb::handle feed : feeds) {
     try {
-      batch.feeds.emplace_back(feed, session_.inputs(), input_types_, &memory);
+      batch.feeds.emplace_back(feed, inputs_, input_types_, &memory);
     } catch (const Error& error) {
       throw Error(error.code(), "event " + std::to_string(batch.size()) + ": " + error.what());
     }
@@ -126,7 +126,7 @@ nb::list PythonSession::run_columns(nb::handle output_names, nb::handle values, 
                                     nb::handle run_options) const {
   std::pmr::monotonic_buffer_resource memory;
   const auto selected = select_outputs(output_names, session_.outputs(), &memory);
-  const Feed feed(values, session_.inputs(), input_types_, &memory);
+  const Feed feed(values, inputs_, input_types_, &memory);
   const nb::list matrices(shapes);
   std::vector<Column> columns;
   for (const Input& input : feed.inputs()) {

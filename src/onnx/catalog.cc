@@ -12,26 +12,37 @@
 namespace kaon::onnx {
 namespace {
 
+// The number of nodes with all functions written out.
+struct Expansion {
+  std::int64_t nodes = 0;
+  std::int64_t copies = 0;  // of the graphs that the function around them is given, which come on top
+
+  void operator+=(const Expansion& other) {
+    nodes += other.nodes;
+    copies = std::min(copies + other.copies, kMaxExpandedNodes);
+  }
+};
+
 // Visits every node that the main graph can reach, and each function once.
 class Survey {
  public:
   explicit Survey(const Catalog& catalog) : catalog_(catalog) {}
 
-  // Returns the number of nodes with all functions written out.
-  std::int64_t visit(std::span<const proto::Node> nodes, const proto::Function* within, int nesting) {
-    std::int64_t count = 0;
-    check_expansion(count, nesting);
+  Expansion visit(std::span<const proto::Node> nodes, const proto::Function* within, int nesting) {
+    Expansion total;
+    check_expansion(0, nesting);
     for (const proto::Node& node : nodes) {
-      count += 1 + visit_subgraphs(node.attributes, within, nesting);
+      const Expansion given = visit_subgraphs(node.attributes, within, nesting);
       const Catalog::Meaning meaning = catalog_.resolve(node, within);
-      if (meaning.function != nullptr) {
-        count += visit_function(*meaning.function, nesting);
-      } else if (meaning.entry == nullptr && !meaning.custom) {
+      const Expansion body =
+          meaning.function != nullptr ? visit_function(*meaning.function, nesting) : Expansion{0, 1};
+      total += {1 + body.nodes + body.copies * given.nodes, body.copies * given.copies};
+      if (meaning.function == nullptr && meaning.entry == nullptr && !meaning.custom) {
         missing_.insert(name_of_missing(node, meaning.version));
       }
-      check_expansion(count, nesting);
+      check_expansion(total.nodes, nesting);
     }
-    return count;
+    return total;
   }
 
   const std::set<std::string>& missing() const { return missing_; }
@@ -43,28 +54,30 @@ class Survey {
     return is_too_old ? text(name, " in opset ", version) : name;
   }
 
-  std::int64_t visit_subgraphs(std::span<const proto::Attribute> attributes, const proto::Function* within,
-                               int nesting) {
-    std::int64_t count = 0;
+  Expansion visit_subgraphs(std::span<const proto::Attribute> attributes, const proto::Function* within,
+                            int nesting) {
+    Expansion total;
     for (const proto::Attribute& attribute : attributes) {
-      for (const proto::Graph& graph : attribute.graphs) count += visit(graph.nodes, within, nesting + 1);
+      for (const proto::Graph& graph : attribute.graphs) total += visit(graph.nodes, within, nesting + 1);
+      if (!attribute.reference.empty() && attribute.kind == proto::Attribute::Kind::Graph) total += {0, 1};
     }
-    return count;
+    return total;
   }
 
-  std::int64_t visit_function(const proto::Function& function, int nesting) {
+  Expansion visit_function(const proto::Function& function, int nesting) {
     const auto [entry, is_new] = sizes_.try_emplace(&function);
-    std::optional<std::int64_t>& size = entry->second;
+    std::optional<Expansion>& size = entry->second;
     if (is_new) {
-      size = visit(function.nodes, &function, nesting + 1) +
-             visit_subgraphs(function.defaults, &function, nesting);
+      Expansion body = visit(function.nodes, &function, nesting + 1);
+      body += visit_subgraphs(function.defaults, &function, nesting);
+      size = body;
     }
     if (!size) invalid_model("the function '", function.name, "' calls itself");
     return *size;
   }
 
   const Catalog& catalog_;
-  std::unordered_map<const proto::Function*, std::optional<std::int64_t>> sizes_;  // empty during the visit
+  std::unordered_map<const proto::Function*, std::optional<Expansion>> sizes_;  // empty during the visit
   std::set<std::string> missing_;
 };
 

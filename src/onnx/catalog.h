@@ -16,7 +16,7 @@
 namespace kaon::onnx {
 
 // Limits on a model with its functions written out.
-inline constexpr std::int64_t kMaxExpandedNodes = 10'000'000;
+inline constexpr std::int64_t kMaxExpandedNodes = 1'000'000;
 inline constexpr int kMaxExpandedNesting = 128;
 
 // Throws if a limit is passed.

@@ -1,31 +1,50 @@
+// The tensors that a model keeps in files of their own.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "base/file.h"
 #include "kaon/tensor.h"
 #include "onnx/proto.h"
 
 namespace kaon::onnx {
 
-// Reads the tensors that a model keeps in files of their own, which must lie in one folder or below it.
+// The files must lie in or below one of two folders, also when links are followed.
+struct DataSource {
+  using Files = std::map<std::string, FileContent, std::less<>>;
+
+  std::filesystem::path folder{};  // an empty one allows no file
+  // Where the model's file really is. Caches and software releases link to each file of a model.
+  std::filesystem::path linked_folder{};
+  // If set, the files are not read again.
+  std::shared_ptr<const Files> kept{};
+};
+
+// `source`, with a copy of every file that the model names.
+DataSource keep_files(const proto::Model& model, DataSource source);
+
 class ExternalData {
  public:
-  // An empty `folder` allows no file.
-  explicit ExternalData(std::filesystem::path folder = {}) : folder_(std::move(folder)) {}
+  explicit ExternalData(DataSource source = {}) : source_(std::move(source)) {}
 
   Tensor read(const proto::Entries& entries, DataType type, const Shape& shape);
+  std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
   void open(std::string_view location);
 
-  std::filesystem::path folder_;
+  DataSource source_;
+  std::uint64_t bytes_read_ = 0;
   // Tensors mostly share one file, so the last stays open.
   std::string location_;
+  const std::byte* kept_ = nullptr;
   std::ifstream file_;
   std::uint64_t file_size_ = 0;
 };

@@ -35,54 +35,79 @@ TensorInfo describe(const proto::ValueInfo& declared, std::string_view role) {
   return info;
 }
 
-// An input that has an initializer is a constant.
-std::vector<proto::ValueInfo> true_inputs(const proto::Graph& graph) {
+std::vector<proto::ValueInfo> listed_inputs(const proto::Graph& graph, bool with_initializer) {
   std::unordered_set<std::string_view> constants;
   for (const auto& tensor : graph.initializers) constants.insert(tensor.name);
   for (const auto& tensor : graph.sparse_initializers) constants.insert(tensor.values.name);
   std::vector<proto::ValueInfo> inputs = graph.inputs;
-  std::erase_if(inputs, [&](const proto::ValueInfo& input) { return constants.contains(input.name); });
+  std::erase_if(inputs, [&](const proto::ValueInfo& input) {
+    return constants.contains(input.name) != with_initializer;
+  });
   return inputs;
+}
+
+bool is_supported(const proto::ValueInfo& value) {
+  return value.type.kind == proto::Type::Kind::Tensor && is_supported_type(value.type.element_type);
 }
 
 std::vector<TensorInfo> describe_supported(std::span<const proto::ValueInfo> values) {
   std::vector<TensorInfo> infos;
   for (const proto::ValueInfo& value : values) {
-    try {
-      infos.push_back(describe(value, "values"));
-    } catch (const Error&) {
-      continue;  // an import gives the reason
-    }
+    if (is_supported(value)) infos.push_back(describe(value, "values"));
   }
   return infos;
 }
 
-// Returns their names.
-proto::Names describe_inputs(const proto::Graph& graph, ImportedModel& model) {
-  proto::Names names;
-  for (const proto::ValueInfo& input : true_inputs(graph)) {
+// Returns the declarations of the inputs, and then of the overridable initializers.
+std::vector<proto::ValueInfo> describe_inputs(const proto::Model& source, ImportedModel& model) {
+  std::vector<proto::ValueInfo> inputs = listed_inputs(source.graph, false);
+  for (const proto::ValueInfo& input : inputs) {
     if (input.type.kind == proto::Type::Kind::Unknown)
       invalid_model("input '", input.name, "': it has no type");
-    if (!input.type.shape) model.unranked_inputs.push_back(names.size());
+    if (!input.type.shape) model.unranked_inputs.push_back(model.inputs.size());
     model.inputs.push_back(in_context([&] { return describe(input, "inputs"); }, "input '", input.name, "'"));
-    names.push_back(input.name);
   }
-  return names;
+  // Older files had to list every initializer.
+  if (source.ir_version < 4) return inputs;
+  for (const proto::ValueInfo& input : listed_inputs(source.graph, true)) {
+    if (!is_supported(input)) continue;
+    model.overridable.push_back(describe(input, "inputs"));
+    inputs.push_back(input);
+  }
+  return inputs;
 }
 
-void declare_inputs(const proto::Names& names, const std::vector<TensorInfo>& inputs, Scope& scope) {
-  graph::Values parameters;
-  for (const TensorInfo& input : inputs) {
-    std::vector<std::optional<std::int64_t>> sizes;
-    sizes.reserve(input.shape.size());
-    for (const Axis& axis : input.shape) sizes.push_back(axis.size);
-    parameters.push_back(scope.builder().parameter(input.name, input.type, sizes));
+// Gives a rank to the inputs that lack one, and leaves out the initializers that are not fed.
+void settle_inputs(std::vector<proto::ValueInfo>& inputs, const ImportedModel& model,
+                   std::span<const std::int64_t> ranks) {
+  for (std::size_t i = 0; i < model.unranked_inputs.size(); ++i)
+    inputs[model.unranked_inputs[i]].type.shape.emplace(ranks[i]);
+  ranks = ranks.subspan(model.unranked_inputs.size());
+  std::size_t count = model.inputs.size();
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    if (ranks[i] == kNotFed) continue;
+    proto::ValueInfo& input = inputs[count++] = inputs[model.inputs.size() + i];
+    if (!input.type.shape) input.type.shape.emplace(ranks[i]);
   }
-  for (std::size_t i = 0; i < names.size(); ++i) scope.define(names[i], hold(scope.builder(), parameters[i]));
+  inputs.resize(count);
+}
+
+void declare_inputs(std::span<const proto::ValueInfo> inputs, Scope& scope) {
+  graph::Values parameters;
+  for (const proto::ValueInfo& input : inputs) {
+    const TensorInfo info = describe(input, "inputs");
+    std::vector<std::optional<std::int64_t>> sizes;
+    sizes.reserve(info.shape.size());
+    for (const Axis& axis : info.shape) sizes.push_back(axis.size);
+    parameters.push_back(scope.builder().parameter(info.name, info.type, sizes));
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    scope.define(inputs[i].name, hold(scope.builder(), parameters[i]));
 }
 
 ImportedModel as_question(ImportedModel model, const proto::Graph& source) {
   model.is_question = true;
+  model.makes_text = true;  // the rest of it may
   for (const proto::ValueInfo& output : source.outputs) {
     if (output.type.kind == proto::Type::Kind::Unknown) {
       unsupported("output '", output.name,
@@ -98,7 +123,7 @@ AxisNames name_input_axes(const ImportedModel& model) {
   AxisNames names;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     const graph::Dims shape = model.graph.symbols.simplify(model.graph.parameters[i].shape);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    for (std::size_t axis = 0; axis < model.inputs[i].shape.size(); ++axis) {
       names.emplace(shape[axis], model.inputs[i].shape[axis].name);
     }
   }
@@ -124,12 +149,27 @@ std::vector<Axis> describe_output_shape(const graph::Dims& computed, const proto
   return shape;
 }
 
+TensorInfo add_output(graph::Builder& b, const proto::ValueInfo& output, const Operand& result,
+                      const AxisNames& input_axes) {
+  const graph::Origin origin(text("output '", output.name, "'"));
+  b.set_origin(origin);
+  if (std::holds_alternative<SequencePointer>(result) || std::holds_alternative<OptionalPointer>(result)) {
+    unsupported(*origin, ": only tensors are supported as outputs");
+  }
+  const auto* maps = std::get_if<Maps>(&result);
+  const auto [value, type] =
+      maps != nullptr ? hold(b, maps->rows) : in_context([&] { return as_tensor(result); }, *origin);
+  b.graph().outputs.push_back(b.cast(value, type));
+  return {std::string(output.name), type, describe_output_shape(b.shape_of(value), output.type, input_axes),
+          maps != nullptr ? maps->keys : nullptr};
+}
+
 }  // namespace
 
 ImportedModel declared_model(const proto::Model& source) {
   ImportedModel model;
   model.metadata = metadata_of(source);
-  model.inputs = describe_supported(true_inputs(source.graph));
+  model.inputs = describe_supported(listed_inputs(source.graph, false));
   model.outputs = describe_supported(source.graph.outputs);
   return model;
 }
@@ -149,19 +189,20 @@ ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions
 
   ImportedModel model;
   model.metadata = metadata_of(source);
-  const proto::Names input_names = describe_inputs(source.graph, model);
-  const bool needs_ranks = !model.unranked_inputs.empty();
-  if (needs_ranks && answers.empty()) return as_question(std::move(model), source.graph);
-  for (std::size_t i = 0; i < model.unranked_inputs.size(); ++i) {
-    model.inputs[model.unranked_inputs[i]].shape.resize(answers[0]->values<std::int64_t>()[i]);
-  }
+  std::vector<proto::ValueInfo> inputs = describe_inputs(source, model);
+  const bool has_ranks = !model.unranked_inputs.empty() || options.feeds_initializers;
+  if (has_ranks && answers.empty()) return as_question(std::move(model), source.graph);
+  settle_inputs(inputs, model,
+                has_ranks ? answers[0]->values<std::int64_t>() : std::span<const std::int64_t>());
+  for (const std::size_t input : model.unranked_inputs)
+    model.inputs[input].shape.resize(inputs[input].type.shape.value().size());
 
   graph::Builder builder(model.graph, options.evaluator);
-  Region region(builder, std::span(answers).subspan(needs_ranks ? 1 : 0));
+  Region region(builder, std::span(answers).subspan(has_ranks ? 1 : 0));
   Scope scope(region);
-  declare_inputs(input_names, model.inputs, scope);
+  declare_inputs(inputs, scope);
   Taps taps(options.tracer);
-  Importer importer(catalog, options.data_folder, taps);
+  Importer importer(catalog, options.data, taps);
   Operands results;
   try {
     results = importer.lower_graph(source.graph, scope);
@@ -170,27 +211,18 @@ ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions
     taps.mute();
   }
   model.lowest_precision = importer.lowest_precision();
+  model.external_bytes = importer.external_data().bytes_read();
+  model.makes_text = region.makes_text();
   if (results.empty()) return as_question(std::move(model), source.graph);
 
   const AxisNames input_axes = name_input_axes(model);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const proto::ValueInfo& output = source.graph.outputs[i];
-    const graph::Origin origin(text("output '", output.name, "'"));
-    builder.set_origin(origin);
-    if (std::holds_alternative<SequencePointer>(results[i]) ||
-        std::holds_alternative<OptionalPointer>(results[i])) {
-      unsupported(*origin, ": only tensors are supported as outputs");
-    }
-    const auto* maps = std::get_if<Maps>(&results[i]);
-    const auto [value, type] = maps != nullptr ? hold(builder, maps->rows)
-                                               : in_context([&] { return as_tensor(results[i]); }, *origin);
+    const DataType type =
+        model.outputs.emplace_back(add_output(builder, output, results[i], input_axes)).type;
     if (output.type.element_type != 0 && output.type.element_type != static_cast<int>(type)) {
-      warn(*origin, " is ", type, ", which is not the type that the model declares");
+      warn("output '", output.name, "' is ", type, ", which is not the type that the model declares");
     }
-    model.graph.outputs.push_back(builder.cast(value, type));
-    model.outputs.push_back({std::string(output.name), type,
-                             describe_output_shape(builder.shape_of(value), output.type, input_axes),
-                             maps != nullptr ? maps->keys : nullptr});
   }
   return model;
 }

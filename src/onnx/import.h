@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "graph/builder.h"
 #include "kaon/session.h"
+#include "onnx/external_data.h"
 #include "onnx/proto.h"
 #include "onnx/tap.h"
 
@@ -23,18 +23,26 @@ struct ImportedModel {
   // The model's structure depends on its inputs, and the graph's one output is the next answer that the
   // import needs (see region.h). The outputs are described as the model declares them.
   bool is_question = false;
+  // The initializers that are listed as inputs too. Those that a call feeds are parameters, after `inputs`.
+  std::vector<TensorInfo> overridable;
   // The inputs that declare no shape. The first answer is a vector of their ranks, and needs no graph.
   std::vector<std::size_t> unranked_inputs;
+  std::uint64_t external_bytes = 0;
+  bool makes_text = false;  // see Region::note_text
 };
+
+inline constexpr std::int64_t kNotFed = -1;
 
 using Answers = std::vector<graph::TensorPointer>;
 
 struct ImportOptions {
-  std::filesystem::path data_folder;  // an empty one allows no external data
+  DataSource data;
   graph::Evaluator evaluator;
   Logger logger;
   std::vector<std::shared_ptr<const CustomOperator>> custom_operators;
   Tracer tracer{};
+  // The first answer also has the rank of each overridable initializer, or kNotFed, after any other ranks.
+  bool feeds_initializers = false;
 };
 
 // Only the metadata, and the inputs and outputs as they are declared, without any of an unsupported type.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string_view>
 
@@ -18,8 +17,8 @@ inline constexpr std::string_view kMissingOperator = "the operator is missing";
 // Walks a model's graphs and functions, and hands each node to its lowering.
 class Importer {
  public:
-  Importer(const Catalog& catalog, const std::filesystem::path& data_folder, const Taps& taps)
-      : catalog_(catalog), taps_(taps), external_data_(data_folder) {}
+  Importer(const Catalog& catalog, const DataSource& data, const Taps& taps)
+      : catalog_(catalog), taps_(taps), external_data_(data) {}
 
   // `scope` holds the graph's inputs. Returns its outputs.
   Operands lower_graph(const proto::Graph& graph, Scope& scope);

@@ -205,7 +205,7 @@ void settle_kind(Attribute& attribute, std::int64_t declared) {
   if (holds(attribute.tensors, 4, 9)) attribute.kind = Tensor;
   if (holds(attribute.graphs, 5, 10)) attribute.kind = Graph;
   if (holds(attribute.sparse_tensors, 11, 12)) attribute.kind = SparseTensor;
-  if (holds(attribute.types, 13, 14)) attribute.kind = Type;
+  if (declared == 13 || declared == 14) attribute.kind = Type;
 }
 
 Graph read_graph(Reader in);
@@ -226,8 +226,6 @@ Attribute read_attribute(Reader in) {
       case 10: attribute.tensors.push_back(read_tensor(in.message())); break;
       case 6:
       case 11: attribute.graphs.push_back(read_graph(in.nested_message())); break;
-      case 14:
-      case 15: attribute.types.push_back(read_type(in.message())); break;
       case 20: declared = in.integer(); break;
       case 21: attribute.reference = in.bytes(); break;
       case 22:
@@ -310,6 +308,7 @@ std::optional<Model> read_model(Reader in) {
   while (in.next()) {
     has_graph |= in.field() == 7;
     switch (in.field()) {
+      case 1: model.ir_version = in.integer(); break;
       case 2: model.producer_name = in.bytes(); break;
       case 3: model.producer_version = in.bytes(); break;
       case 4: model.domain = in.bytes(); break;

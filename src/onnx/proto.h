@@ -75,7 +75,6 @@ struct Attribute {
   std::vector<Tensor> tensors;
   std::vector<SparseTensor> sparse_tensors;
   std::vector<Graph> graphs;
-  std::vector<Type> types;
 };
 
 struct Node {
@@ -115,6 +114,7 @@ struct Function {
 };
 
 struct Model {
+  std::int64_t ir_version = 0;
   std::string_view producer_name;
   std::string_view producer_version;
   std::string_view domain;

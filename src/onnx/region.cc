@@ -53,6 +53,12 @@ Operand Region::capture(const Operand& operand, const Region& home) {
   return captured(outer_->capture(operand, home), body(), outer_->builder_);
 }
 
+void Region::note_text() {
+  if (loop_depth_ > 0) unsupported("strings cannot be computed inside a loop");
+  makes_text_ = true;
+  if (outer_ != nullptr) outer_->note_text();
+}
+
 graph::TensorPointer Region::known(Value x) const {
   if (x->is_constant) return builder_.evaluate(x);
   const std::optional<graph::Dims> elements = builder_.known_elements(x);

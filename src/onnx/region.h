@@ -49,6 +49,11 @@ class Region {
   // Whether that has happened, to a value of this body.
   bool lacked_answer() const { return lacked_answer_; }
 
+  // Records that a step computes strings. Their text lies in the step's memory until it runs again, so this
+  // throws inside a loop.
+  void note_text();
+  bool makes_text() const { return makes_text_; }
+
  private:
   Region* outer_ = nullptr;
   int loop_depth_ = 0;
@@ -57,6 +62,7 @@ class Region {
   std::span<const graph::TensorPointer> answers_;  // not used yet
   std::unordered_map<graph::Value, graph::TensorPointer> answered_;
   bool lacked_answer_ = false;
+  bool makes_text_ = false;
 };
 
 }  // namespace kaon::onnx

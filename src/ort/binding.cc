@@ -91,7 +91,10 @@ void define_binding(OrtApi& api) {
   define(api.CreateIoBinding,
          [](OrtSession& session, OrtIoBinding*& out) { out = new OrtIoBinding{session}; });
   define(api.BindInput, [](OrtIoBinding& binding, const char* name, const OrtValue& value) {
-    const std::vector<TensorInfo>& inputs = binding.session.engine.inputs();
+    const std::vector<TensorInfo>& initializers = binding.session.engine.overridable_initializers();
+    const bool overrides =
+        std::ranges::count(initializers, std::string_view(required(name)), &TensorInfo::name) > 0;
+    const std::vector<TensorInfo>& inputs = overrides ? initializers : binding.session.engine.inputs();
     binding.inputs.bind(inputs[index_of(name, inputs, "input", ORT_FAIL)], &value);
   });
   define(api.BindOutput, [](OrtIoBinding& binding, const char* name, const OrtValue& value) {

@@ -84,7 +84,15 @@ void define_queries(OrtApi& api) {
   using Self = const OrtSession&;
   define(api.SessionGetInputCount, [](Self self, std::size_t& out) { out = self.engine.inputs().size(); });
   define(api.SessionGetOutputCount, [](Self self, std::size_t& out) { out = self.engine.outputs().size(); });
-  define(api.SessionGetOverridableInitializerCount, [](Self, std::size_t& out) { out = 0; });
+  define(api.SessionGetOverridableInitializerCount,
+         [](Self self, std::size_t& out) { out = self.engine.overridable_initializers().size(); });
+  define(api.SessionGetOverridableInitializerName,
+         [](Self self, std::size_t index, OrtAllocator& allocator, char*& out) {
+           out = copy_text(allocator, at(self.engine.overridable_initializers(), index).name).release();
+         });
+  define(api.SessionGetOverridableInitializerTypeInfo, [](Self self, std::size_t index, OrtTypeInfo*& out) {
+    out = new_type_info(self, at(self.engine.overridable_initializers(), index));
+  });
   define(api.SessionGetInputName, [](Self self, std::size_t index, OrtAllocator& allocator, char*& out) {
     out = copy_text(allocator, at(self.engine.inputs(), index).name).release();
   });

@@ -12,6 +12,7 @@ kaon::SessionOptions OrtSessionOptions::for_engine(const OrtEnv& environment) co
   engine.threads = uses_shared_threads ? environment.threads : std::max(threads, 1);
   if (uses_shared_threads) engine.parallel_for = environment.parallel_for;
   engine.external_data_folder = entries.value_or("session.model_external_initializers_file_folder_path", "");
+  engine.overridable_initializers = true;
   for (const auto& [key, value] : entries) {
     if (constexpr std::string_view kOurs = "kaon."; key.starts_with(kOurs))
       kaon::set_option(engine, key.substr(kOurs.size()), value);

@@ -9,10 +9,12 @@ namespace kaon::report {
 
 OpenedModel::OpenedModel(const ModelSource& source, const SessionOptions& options)
     : options_(options),
-      import_options_{options.external_data_folder, make_evaluator(check_options(options)), options.logger,
+      import_options_{{options.external_data_folder},
+                      make_evaluator(check_options(options)),
+                      options.logger,
                       options.custom_operators} {
   if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
-    import_options_.data_folder = data_folder_of(*path, options);
+    import_options_.data = data_source_of(*path, options);
     content_ = read_file(*path);
   } else {
     content_.bytes = std::get<std::span<const std::byte>>(source);

@@ -24,7 +24,7 @@ class Survey {
  public:
   explicit Survey(const OpenedModel& model)
       : catalog_(model.proto(), model.import_options().custom_operators),
-        importer_(catalog_, model.import_options().data_folder, taps_),
+        importer_(catalog_, model.import_options().data, taps_),
         builder_(graph_, model.import_options().evaluator) {}
 
   std::vector<std::string> run(const proto::Graph& graph) && {

@@ -79,7 +79,9 @@ KaonSession* open(const Model& model, const KaonOptions* options) {
 }
 
 void set_input(KaonContext& context, std::string_view name, const TensorView& tensor) {
-  const std::vector<TensorInfo>& known = context.session.inputs();
+  const std::vector<TensorInfo>& initializers = context.session.overridable_initializers();
+  const bool overrides = std::ranges::count(initializers, name, &TensorInfo::name) > 0;
+  const std::vector<TensorInfo>& known = overrides ? initializers : context.session.inputs();
   const auto input = std::ranges::find(known, name, &TensorInfo::name);
   if (input == known.end()) invalid_argument("unknown input '", name, "'");
   if (tensor.data() == nullptr && tensor.size() > 0)

@@ -1,32 +1,14 @@
 #include "session/compile.h"
 
 #include "base/fail.h"
-#include "cpu/execution.h"
 #include "gpu/executable.h"
 #include "kernels/pairs.h"
 #include "rewrite/rewrite.h"
-#include "session/outputs.h"
 
 namespace kaon {
 
 bool in_bfloat16(kernels::Isa isa, const SessionOptions& options) {
   return options.precision == "bf16" && pair_kernels(isa).available;
-}
-
-graph::Evaluator make_evaluator(kernels::Isa isa, std::size_t memory_limit) {
-  return [isa, memory_limit](const graph::Graph& graph) {
-    const cpu::Executable executable(plan::make_plan(graph, {.tile = false}), isa);
-    FreshOutputs outputs(graph.outputs.size());
-    MemoryAccount account(memory_limit);
-    try {
-      cpu::Execution(executable, account).run({}, outputs);
-    } catch (const Error& error) {
-      // No caller has given anything yet, so a bad value is the model's.
-      if (error.code() != ErrorCode::InvalidArgument) throw;
-      invalid_model(error.what());
-    }
-    return outputs.take();
-  };
 }
 
 Compiled compile(graph::Graph graph, kernels::Isa isa, const gpu::Settings* gpu,

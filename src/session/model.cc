@@ -1,5 +1,6 @@
 #include "session/model.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/fail.h"
@@ -60,13 +61,16 @@ void settle_precision(Model& model, bool on_gpu, const SessionOptions& options) 
 
 Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOptions import_options,
                                    const Model& model, GpuSettings gpu, SessionOptions options) {
+  import_options.feeds_initializers = !model.overridable.empty();
   import_options.logger = nullptr;  // it has had the warnings
-  if (!import_options.data_folder.empty()) import_options.data_folder = absolute(import_options.data_folder);
+  import_options.data = onnx::keep_files(onnx::proto::parse_model(bytes), import_options.data);
   return [bytes = std::move(bytes), import_options = std::move(import_options), options = std::move(options),
           isa = model.isa, gpu = std::move(gpu), declared = model.outputs,
           profiler = model.profiler.get()](const onnx::Answers& answers) {
     const FloatControl float_control;
-    onnx::ImportedModel imported = onnx::import_model(bytes, import_options, answers);
+    onnx::ImportOptions own = import_options;
+    own.evaluator = make_evaluator(isa, options.memory_limit);  // each has a budget
+    onnx::ImportedModel imported = onnx::import_model(bytes, own, answers);
     for (std::size_t i = 0; i < declared.size(); ++i) {
       if (imported.outputs[i].type == declared[i].type) continue;
       invalid_model("output '", declared[i].name, "' is ", imported.outputs[i].type,
@@ -77,20 +81,31 @@ Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOpt
   };
 }
 
+std::vector<std::size_t> open_inputs(std::vector<std::size_t> unranked, const Model& model) {
+  for (std::size_t i = 0; i < model.overridable.size(); ++i) unranked.push_back(model.inputs.size() + i);
+  return unranked;
+}
+
+bool may_compile_again(const onnx::ImportedModel& model, std::size_t bytes, const SessionOptions& options) {
+  constexpr std::size_t kCheapToKeep = 1 << 20;
+  return model.is_question || (!model.overridable.empty() && (options.overridable_initializers ||
+                                                              bytes + model.external_bytes <= kCheapToKeep));
+}
+
 // What `read` returns is freed before weights are packed, so they are never held three times.
 template <class Read>
-Model load(const SessionOptions& options, const std::filesystem::path& folder, const Read& read) {
+Model load(const SessionOptions& options, const onnx::DataSource& data, const Read& read) {
   const kernels::Isa isa = check_options(options);
   std::shared_ptr<gpu::Device> device = gpu::choose_device(options, logger_of(options));
   const FloatControl float_control;
   return report_exhaustion([&] {
-    const onnx::ImportOptions import_options{folder, make_evaluator(isa, options.memory_limit),
+    const onnx::ImportOptions import_options{data, make_evaluator(isa, options.memory_limit),
                                              logger_of(options), options.custom_operators, options.tracer};
     std::vector<std::byte> kept;
     onnx::ImportedModel imported = [&] {
       const auto [memory, bytes] = read();
       onnx::ImportedModel first = onnx::import_model(bytes, import_options);
-      if (first.is_question) kept.assign(bytes.begin(), bytes.end());
+      if (may_compile_again(first, bytes.size(), options)) kept.assign(bytes.begin(), bytes.end());
       return first;
     }();
     Model model{std::move(imported.inputs),
@@ -103,11 +118,15 @@ Model load(const SessionOptions& options, const std::filesystem::path& folder, c
     const GpuSettings gpu = gpu_settings(std::move(device), model, options);
     if (gpu) model.placement.device = gpu->device->info;
     if (options.profile) model.profiler = std::make_unique<Profiler>(options.profile_spans);
-    if (imported.is_question) {
-      model.variants = std::make_unique<const Variants>(
-          std::move(imported.unranked_inputs),
+    model.overridable = std::move(imported.overridable);
+    model.returns_made_text =
+        imported.makes_text && std::ranges::count(model.outputs, DataType::String, &TensorInfo::type) > 0;
+    if (!kept.empty()) {
+      (imported.is_question ? model.variants : model.overriding) = std::make_unique<const Variants>(
+          open_inputs(std::move(imported.unranked_inputs), model),
           variant_compiler(std::move(kept), import_options, model, gpu, options));
-    } else {
+    }
+    if (!imported.is_question) {
       model.compiled = compile(std::move(imported.graph), isa, gpu.get(), options, model.profiler.get());
       if (gpu) model.placement = model.compiled.on_gpu->placement();
     }
@@ -136,17 +155,19 @@ kernels::Isa check_options(const SessionOptions& options) {
                                                                                 : options.isa);
 }
 
-std::filesystem::path data_folder_of(const std::filesystem::path& model, const SessionOptions& options) {
-  if (!options.external_data_folder.empty()) return options.external_data_folder;
-  return model.has_parent_path() ? model.parent_path() : ".";
+onnx::DataSource data_source_of(const std::filesystem::path& model, const SessionOptions& options) {
+  if (!options.external_data_folder.empty()) return {options.external_data_folder};
+  std::error_code unreadable;  // reading the model gives the reason
+  return {model.has_parent_path() ? model.parent_path() : ".",
+          std::filesystem::canonical(model, unreadable).parent_path()};
 }
 
 Model load_model(const std::filesystem::path& path, const SessionOptions& options) {
-  return load(options, data_folder_of(path, options), [&] { return read_file(path); });
+  return load(options, data_source_of(path, options), [&] { return read_file(path); });
 }
 
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options) {
-  return load(options, options.external_data_folder, [&] { return FileContent{{}, bytes}; });
+  return load(options, {options.external_data_folder}, [&] { return FileContent{{}, bytes}; });
 }
 
 }  // namespace kaon

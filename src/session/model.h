@@ -23,13 +23,17 @@ struct Model {
   std::unique_ptr<const Variants> variants{};
   cpu::Threads threads{};
   Placement placement{};
+  std::vector<TensorInfo> overridable{};
+  // Beside `compiled`, for the calls that feed one of those. Null if the model's source was not kept.
+  std::unique_ptr<const Variants> overriding{};
+  bool returns_made_text = false;        // see kept_text.h
   std::unique_ptr<Profiler> profiler{};  // if the options ask for one
 };
 
 // Returns the instruction set to use.
 kernels::Isa check_options(const SessionOptions& options);
 // Where a model file finds its external data.
-std::filesystem::path data_folder_of(const std::filesystem::path& model, const SessionOptions& options);
+onnx::DataSource data_source_of(const std::filesystem::path& model, const SessionOptions& options);
 
 Model load_model(const std::filesystem::path& path, const SessionOptions& options);
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options);

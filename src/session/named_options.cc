@@ -15,6 +15,8 @@ void set_option(SessionOptions& options, std::string_view key, std::string_view 
     options.threads = number_option<int>(key, value);
   } else if (key == "memory_limit") {
     options.memory_limit = number_option<std::size_t>(key, value);
+  } else if (key == "overridable_initializers") {
+    options.overridable_initializers = number_option<int>(key, value) != 0;
   } else {
     invalid_argument("unknown option '", key, "'");
   }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <iterator>
 #include <mutex>
 
 #include "base/fail.h"
@@ -54,7 +55,8 @@ class EventOutputs final : public OutputAllocator {
 // Threads take events in rising order, so all before a failure are run, and the first failure is found.
 class EventLoop {
  public:
-  EventLoop(const Session& session, Batch& batch) : session_(session), batch_(batch), end_(batch.size()) {}
+  EventLoop(const Session& session, Batch& batch, bool keeps_text)
+      : session_(session), batch_(batch), keeps_text_(keeps_text), end_(batch.size()) {}
 
   void take_events() noexcept {
     std::vector<Input> inputs;
@@ -78,10 +80,11 @@ class EventLoop {
     }
   }
 
-  void rethrow_failure() const {
+  void finish() {
     if (failure_) std::rethrow_exception(failure_);
     if (next_ < end_)
       fail(ErrorCode::Cancelled, "the host's parallel_for returned without running its tasks");
+    if (keeps_text_) text_of_this_thread() = std::move(text_);
   }
 
  private:
@@ -104,6 +107,9 @@ class EventLoop {
       batch_.get_inputs(event, inputs);
       EventOutputs outputs(batch_, event);
       session_.run(inputs, outputs);
+      if (!keeps_text_) return;
+      const std::lock_guard lock(mutex_);
+      std::ranges::move(text_of_this_thread(), std::back_inserter(text_));
     } catch (const Error& error) {
       fail(error.code(), "event ", event, ": ", error.what());
     }
@@ -111,12 +117,14 @@ class EventLoop {
 
   const Session& session_;
   Batch& batch_;
+  bool keeps_text_;
   std::atomic<std::size_t> next_{0};
   std::atomic<std::size_t> end_;
   std::atomic<int> takers_{0};
   std::mutex mutex_;
   std::condition_variable all_ended_;
   std::exception_ptr failure_;
+  KeptText text_;
 };
 
 }  // namespace
@@ -124,7 +132,7 @@ class EventLoop {
 void Session::run_many(Batch& events) const {
   const cpu::Threads& threads = impl_->model.threads;
   const auto tasks = static_cast<int>(std::min<std::size_t>(threads.count, events.size()));
-  EventLoop loop(*this, events);
+  EventLoop loop(*this, events, impl_->model.returns_made_text);
   if (tasks <= 1) {
     loop.take_events();
   } else if (const Watch* watch = Watch::current()) {
@@ -133,7 +141,7 @@ void Session::run_many(Batch& events) const {
   } else {
     threads.parallel_for(tasks, [&loop](int) { loop.take_events(); });
   }
-  loop.rethrow_failure();
+  loop.finish();
 }
 
 std::vector<std::vector<Tensor>> Session::run_many(std::span<const std::vector<Input>> events) const {

@@ -41,22 +41,29 @@ Runner::Runner(const Model& model)
     : model_(model),
       memory_(model.memory_limit),
       ledger_(model.profiler ? &model.profiler->ledger() : nullptr),
-      ordered_(model.inputs.size()),
+      uses_variants_(model.variants != nullptr),
+      ordered_(model.inputs.size() + model.overridable.size()),
       given_(model.outputs.size()) {
   start_afresh();
 }
 
 void Runner::start_afresh() {
   const Facilities facilities{model_.threads, memory_, &cancelled_, ledger_};
-  if (model_.variants) {
-    variants_ = std::make_unique<VariantExecution>(*model_.variants, facilities);
-  } else {
-    execution_ = std::make_unique<Executor>(model_.compiled, facilities);
-  }
+  const auto& variants = model_.variants ? model_.variants : model_.overriding;
+  if (variants) variants_ = std::make_unique<VariantExecution>(*variants, facilities);
+  if (!model_.variants) execution_ = std::make_unique<Executor>(model_.compiled, facilities);
+}
+
+void Runner::execute(OutputAllocator& outputs) {
+  uses_variants_ ? variants_->run(ordered_, outputs)
+                 : execution_->run(std::span(ordered_).first(model_.inputs.size()), outputs);
 }
 
 void Runner::attempt(OutputAllocator& outputs) try {
-  execution_ ? execution_->run(ordered_, outputs) : variants_->run(ordered_, outputs);
+  if (!model_.returns_made_text) return execute(outputs);
+  TextKeeper keeper(outputs);
+  execute(keeper);
+  text_ = keeper.keep();
 } catch (const Error& error) {
   if (error.code() == ErrorCode::OutOfMemory) start_afresh();
   throw;
@@ -64,7 +71,12 @@ void Runner::attempt(OutputAllocator& outputs) try {
 
 void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   const Ticks start = ledger_ != nullptr ? read_ticks() : 0;
-  put_in_order(model_.inputs, inputs, ordered_);
+  put_in_order(model_.inputs, inputs, ordered_, model_.overridable);
+  const bool overrides = inputs.size() > model_.inputs.size();
+  if (overrides && !variants_) {
+    invalid_argument("to feed an initializer, load the model with the option 'overridable_initializers'");
+  }
+  uses_variants_ = overrides || !execution_;
   report_exhaustion([&] {
     if (memory_.finds_waste()) start_afresh();
     // What earlier calls left must not make this one fail, so near the limit it gets a second chance.
@@ -84,7 +96,7 @@ void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
 }
 
 void put_in_order(const std::vector<TensorInfo>& expected, std::span<const Input> inputs,
-                  std::vector<const TensorView*>& ordered) {
+                  std::vector<const TensorView*>& ordered, std::span<const TensorInfo> optional) {
   std::ranges::fill(ordered, nullptr);
   for (std::size_t given = 0; given < inputs.size(); ++given) {
     const std::string_view name = inputs[given].name;
@@ -92,14 +104,16 @@ void put_in_order(const std::vector<TensorInfo>& expected, std::span<const Input
     if (index >= expected.size() || expected[index].name != name) {
       index = std::ranges::find(expected, name, &TensorInfo::name) - expected.begin();
     }
-    if (index == expected.size()) {
+    if (index == expected.size())
+      index += std::ranges::find(optional, name, &TensorInfo::name) - optional.begin();
+    if (index == ordered.size()) {
       invalid_argument("unknown input '", name, "'; the model's inputs are ",
                        list_names(expected, [](std::size_t) { return true; }));
     }
     if (ordered[index] != nullptr) invalid_argument("input '", name, "' is given twice");
     ordered[index] = &inputs[given].tensor;
   }
-  if (inputs.size() < expected.size()) {
+  if (std::ranges::count(std::span(ordered).first(expected.size()), nullptr) > 0) {
     invalid_argument("missing input ",
                      list_names(expected, [&](std::size_t i) { return ordered[i] == nullptr; }));
   }

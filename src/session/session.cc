@@ -17,7 +17,11 @@ Ledger& ledger_of(const Model& model) {
 std::string_view version() { return KAON_VERSION; }
 
 void Session::Impl::run(std::span<const Input> inputs, OutputAllocator& outputs) const {
-  runners_.lend([&](Runner& runner) { runner.run(inputs, outputs); }, model);
+  const auto run = [&](Runner& runner) {
+    runner.run(inputs, outputs);
+    if (model.returns_made_text) text_of_this_thread() = runner.take_text();
+  };
+  runners_.lend(run, model);
 }
 
 Session::Session(const std::filesystem::path& model, const SessionOptions& options)
@@ -28,6 +32,7 @@ Session::Session(std::span<const std::byte> model, const SessionOptions& options
 
 const std::vector<TensorInfo>& Session::inputs() const { return impl_->model.inputs; }
 const std::vector<TensorInfo>& Session::outputs() const { return impl_->model.outputs; }
+const std::vector<TensorInfo>& Session::overridable_initializers() const { return impl_->model.overridable; }
 const Metadata& Session::metadata() const { return impl_->model.metadata; }
 std::string_view Session::isa() const { return name_of(impl_->model.isa); }
 DataType Session::lowest_precision() const { return impl_->model.lowest_precision; }

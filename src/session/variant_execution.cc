@@ -7,7 +7,7 @@
 namespace kaon {
 
 VariantExecution::VariantExecution(const Variants& variants, const Facilities& facilities)
-    : variants_(variants), facilities_(facilities), ranks_(variants.unranked_inputs().size()) {}
+    : variants_(variants), facilities_(facilities), ranks_(variants.open_inputs().size()) {}
 
 void VariantExecution::run(std::span<const TensorView* const> inputs, OutputAllocator& outputs) {
   if (leaves_ > Variants::kMostKept) {
@@ -17,24 +17,27 @@ void VariantExecution::run(std::span<const TensorView* const> inputs, OutputAllo
   }
   traffic_ = {};
   Node* node = &first_node(inputs);
+  fed_.assign(inputs.begin(), inputs.end());
+  std::erase(fed_, nullptr);
   while (node->variant->is_question) {
-    run_node(*node, inputs, answer_);
+    run_node(*node, answer_);
     node = &follow(node->next, node->answers, answer_.views()[0]);
   }
-  run_node(*node, inputs, outputs);
+  run_node(*node, outputs);
 }
 
-void VariantExecution::run_node(Node& node, std::span<const TensorView* const> inputs,
-                                OutputAllocator& outputs) {
-  node.execution.run(inputs, outputs);
+void VariantExecution::run_node(Node& node, OutputAllocator& outputs) {
+  node.execution.run(fed_, outputs);
   const Traffic copied = node.execution.traffic();
   traffic_ = {traffic_.to_device + copied.to_device, traffic_.from_device + copied.from_device};
 }
 
 VariantExecution::Node& VariantExecution::first_node(std::span<const TensorView* const> inputs) {
   if (ranks_.empty()) return first_.empty() ? add_node(first_, {}) : *first_[0];
-  std::ranges::transform(variants_.unranked_inputs(), ranks_.begin(),
-                         [&](std::size_t input) { return inputs[input]->shape().rank(); });
+  std::ranges::transform(variants_.open_inputs(), ranks_.begin(), [&](std::size_t input) {
+    return inputs[input] != nullptr ? static_cast<std::int64_t>(inputs[input]->shape().rank())
+                                    : onnx::kNotFed;
+  });
   return follow(first_, {}, TensorView(ranks_, {std::ssize(ranks_)}));
 }
 

@@ -16,6 +16,7 @@ class VariantExecution {
  public:
   VariantExecution(const Variants& variants, const Facilities& facilities);
 
+  // The overridable initializers follow the inputs, and are null unless they are fed.
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
   std::size_t device_bytes() const;
   Traffic traffic() const { return traffic_; }
@@ -31,7 +32,7 @@ class VariantExecution {
     std::vector<Node*> next;
   };
 
-  void run_node(Node& node, std::span<const TensorView* const> inputs, OutputAllocator& outputs);
+  void run_node(Node& node, OutputAllocator& outputs);
   Node& first_node(std::span<const TensorView* const> inputs);
   Node& follow(std::vector<Node*>& choices, const onnx::Answers& before, const TensorView& answer);
   Node& add_node(std::vector<Node*>& choices, onnx::Answers answers);
@@ -42,6 +43,7 @@ class VariantExecution {
   std::vector<Node*> first_;
   std::size_t leaves_ = 0;
   std::vector<std::int64_t> ranks_;
+  std::vector<const TensorView*> fed_;
   ReusedOutputs answer_{1};
   Traffic traffic_;
 };

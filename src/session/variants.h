@@ -29,15 +29,15 @@ class Variants {
 
   using Compile = std::function<Variant(const onnx::Answers&)>;
 
-  Variants(std::vector<std::size_t> unranked_inputs, Compile compile)
-      : unranked_inputs_(std::move(unranked_inputs)), compile_(std::move(compile)) {}
+  Variants(std::vector<std::size_t> open_inputs, Compile compile)
+      : open_inputs_(std::move(open_inputs)), compile_(std::move(compile)) {}
 
-  // If there are any, their ranks are the first answer.
-  const std::vector<std::size_t>& unranked_inputs() const { return unranked_inputs_; }
+  // The inputs that declare no shape, and the overridable initializers. Their ranks are the first answer.
+  const std::vector<std::size_t>& open_inputs() const { return open_inputs_; }
   std::shared_ptr<const Variant> find(const onnx::Answers& answers) const;
 
  private:
-  std::vector<std::size_t> unranked_inputs_;
+  std::vector<std::size_t> open_inputs_;
   Compile compile_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const Variant>> kept_;

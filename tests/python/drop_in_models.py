@@ -97,6 +97,8 @@ def write_all(folder):
     models = {make.__name__: make() for make in (tagger, clusters, tracks, particles, step, loop)}
     models["numbered_classes"] = classifier([211, 13, 321])
     models["named_classes"] = classifier(["pion", "muon", "kaon"])
+    models["overridable"] = step()
+    models["overridable"].graph.input.append(declare("w", "float32", [3, 4]))
     models["undefined_value"] = step()
     models["undefined_value"].graph.node[0].input[0] = "undefined"
     for name, model in models.items():

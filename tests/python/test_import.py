@@ -9,7 +9,7 @@ from onnx import helper, numpy_helper
 
 import kaon
 import models
-from operator_cases import assert_agree, below, floats, onnx_runtime
+from operator_cases import Case, Fixed, assert_agree, below, floats, onnx_runtime
 
 X = np.float32([-1, 2, -3])
 
@@ -47,7 +47,7 @@ def test_a_long_chain_in_reverse_order_loads():
     assert_array_equal(run(models.model_of(nodes, *ends), v0=X), [X])
 
 
-def test_an_initializer_listed_as_an_input_is_a_constant():
+def test_an_initializer_listed_as_an_input_need_not_be_fed():
     model = parse("g (float[3] x, float w) => (float[3] y) <float w = {2}> { y = Mul(x, w) }")
     assert [value.name for value in kaon.InferenceSession(model).get_inputs()] == ["x"]
     assert_array_equal(run(model), [2 * X])
@@ -194,9 +194,10 @@ BROKEN = {
     ),
     "the call has 2 and 1": graph("y = local.F(x, x)", function("F (v) => (r) { r = Neg(v) }")),
     "'F' calls itself": graph("y = local.F(x)", function("F (v) => (r) { r = local.F(v) }")),
-    "expands to more than 10000000 nodes": calls(depth=40, width=2),
     "more than 128 deep": calls(depth=200, width=1),
     "input 'x': the element type complex64": parse("g (complex64[1] x) => (float[1] y) { y = Abs(x) }"),
+    "'axis' has type float, expected integer": graph("y = Softmax<axis = 0.0>(x)"),
+    "'perm' has type string, expected integer": graph('y = Transpose<perm = ["0"]>(x)'),
     "output 1 of Relu node": graph("a, y = Relu(x)"),
 }
 
@@ -205,3 +206,14 @@ BROKEN = {
 def test_a_broken_graph_is_explained(message):
     with pytest.raises(kaon.Error, match=message):
         kaon.InferenceSession(BROKEN[message])
+
+
+@pytest.mark.parametrize("index", [3, -4, 2**63 - 1, -(2**63)])
+@pytest.mark.parametrize("is_constant", [False, True])
+@pytest.mark.parametrize("op", ["Gather", "GatherElements", "GatherND", "ScatterElements", "ScatterND"])
+def test_an_index_out_of_range_is_named(op, is_constant, index):
+    indices = np.int64([[0, index]])
+    updates = [floats(1) if op == "ScatterND" else floats(1, 2)] if op.startswith("Scatter") else []
+    case = Case(op, 18, floats(3, 3), Fixed(indices) if is_constant else indices, *updates)
+    with pytest.raises(kaon.Error, match=f"{op} node.*index {index} is out of range"):
+        case.run()

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 import kaon
 import models
+from flow_support import fails, parse
 
 
 def zip_archive():
@@ -124,3 +125,59 @@ def test_bad_external_data_is_explained(external, entries, message):
 def test_a_model_in_memory_has_no_folder_to_look_in(external):
     with pytest.raises(kaon.Error, match="no folder was given"):
         kaon.InferenceSession(external().read_bytes())
+
+
+def test_a_model_that_compiles_for_each_input_needs_its_files_only_at_load(tmp_path):
+    model = parse("""g (float[] x, bool c) => (float[] y) { y = If(c) <
+        then_branch = t () => (float[] r) <float[2] w = {1, 2}> { r = Mul(x, w) },
+        else_branch = e () => (float[] r) { k = Constant<value = float[2] {3, 4}>() r = Add(x, k) }> }""")
+    then, otherwise = (branch.g for branch in model.graph.node[0].attribute)
+    for name, tensor in ("w", then.initializer[0]), ("k", otherwise.node[0].attribute[0].t):
+        (tmp_path / name).write_bytes(np.float32(tensor.float_data).tobytes())
+        tensor.ClearField("float_data")
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value=name)
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    session = kaon.InferenceSession(tmp_path / "model.onnx")
+    (tmp_path / "w").write_bytes(bytes(8))
+    (tmp_path / "k").unlink()
+    with fails("IO", "k': No such file"):
+        kaon.InferenceSession(tmp_path / "model.onnx")
+    (tmp_path / "model.onnx").unlink()
+    assert_array_equal(session.run(None, {"x": np.float32([5, 5]), "c": np.array(True)}), [[5, 10]])
+    assert_array_equal(session.run(None, {"x": np.float32([[5]]), "c": np.array(False)}), [[[8, 9]]])
+
+
+@pytest.mark.parametrize(
+    "links", [["."], ["model.onnx"], ["model.onnx", "data"], ["model.onnx", "data/w.bin"]]
+)
+def test_a_linked_model_finds_its_data(external, tmp_path, links):
+    real, release = external().parent, tmp_path / "release"
+    for name in links:
+        (release / name).parent.mkdir(exist_ok=True)
+        (release / name).symlink_to(real / name)
+    session = kaon.InferenceSession(release / "model.onnx")
+    assert_array_equal(session.run(["product"], {"x": np.eye(3, dtype=np.float32)}), [models.WEIGHTS])
+
+
+def test_a_cache_may_keep_the_files_under_other_names(external, tmp_path):
+    path, blobs = external(), tmp_path / "blobs"
+    blobs.mkdir()
+    for name, file in ("5f1", path), ("c07", path.parent / "data" / "w.bin"):
+        file.symlink_to(file.rename(blobs / name))
+    session = kaon.InferenceSession(path)
+    assert_array_equal(session.run(["product"], {"x": np.eye(3, dtype=np.float32)}), [models.WEIGHTS])
+    (blobs / "c07").unlink()
+    (blobs / "c07").symlink_to(tmp_path / "outside.bin")
+    with fails("INVALID_MODEL", "outside the model's folder"):
+        kaon.InferenceSession(path)
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [([2**40, 2**40], "too many elements"), ([-3, -4], "negative")]
+)
+def test_an_impossible_shape_is_refused(shape, message):
+    model = models.dense()
+    model.graph.initializer[0].dims[:] = shape
+    with fails("INVALID_MODEL", f"initializer 'w': .*{message}"):
+        kaon.InferenceSession(model)

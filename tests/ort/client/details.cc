@@ -61,6 +61,17 @@ void run_errors() {
   show("after the errors", run(session, "tracks", good, {"pb"}, options));
 }
 
+void overridden_weights() {
+  Ort::Session session = open("overridable.onnx");
+  show(session);
+  std::vector<float> state = numbers(6), weights = numbers(12);
+  const std::array names{"before", "w"};
+  const std::array inputs{borrow(state, {2, 3}), borrow(weights, {3, 4})};
+  const char* output = "after";
+  for (const std::size_t fed : {2, 1})
+    show("overridden", session.Run({}, names.data(), inputs.data(), fed, &output, 1));
+}
+
 void endless_loop() {
   Ort::Session session = open("loop.onnx");
   Ort::RunOptions options;
@@ -191,6 +202,7 @@ void errors() {
     Ort::SessionOptions().AppendExecutionProvider_CUDA(cuda);
   });
   run_errors();
+  overridden_weights();
   endless_loop();
 }
 

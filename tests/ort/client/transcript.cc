@@ -66,6 +66,10 @@ void show(const Ort::Session& session) {
     say("output", session.GetOutputNameAllocated(i, allocator).get(), describe(session.GetOutputTypeInfo(i)));
   }
   say("overridable", session.GetOverridableInitializerCount());
+  for (std::size_t i = 0; i < session.GetOverridableInitializerCount(); ++i) {
+    say("initializer", session.GetOverridableInitializerNameAllocated(i, allocator).get(),
+        describe(session.GetOverridableInitializerTypeInfo(i)));
+  }
 }
 
 void show_outcome(const std::string& label, const std::function<void()>& action) {
