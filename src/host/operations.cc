@@ -17,17 +17,6 @@
 namespace kaon::host {
 namespace {
 
-using Inputs = std::span<const TensorView>;
-
-template <class T>
-T* allocate(OutputAllocator& results, std::size_t index, const Shape& shape) {
-  return static_cast<T*>(results.allocate(index, data_type_of<T>(), shape));
-}
-
-void* allocate_scratch(OutputAllocator& results, std::size_t index, std::int64_t bytes) {
-  return allocate<std::uint8_t>(results, index, {bytes});
-}
-
 void perform(const AttendLinearly& op, Inputs inputs, OutputAllocator& results) {
   const auto data = [&](std::size_t index) {
     return index < inputs.size() ? inputs[index].values<float>().data() : nullptr;
@@ -118,6 +107,16 @@ void perform(const Suppress& /*op*/, Inputs inputs, OutputAllocator& results) {
   auto* taken = allocate<std::int64_t>(results, 0, {shape.element_count(), 3});
   void* scratch = allocate_scratch(results, 2, kernels::suppression_scratch_bytes(given.count));
   *allocate<std::int64_t>(results, 1, {}) = kernels::suppress(how, given, taken, scratch);
+}
+
+void perform(const Twister& /*op*/, Inputs inputs, OutputAllocator& results) {
+  const std::uint64_t key = inputs[0].values<std::uint64_t>()[0];
+  const std::int64_t count = inputs[1].values<std::int64_t>()[0];
+  std::mt19937 words(static_cast<std::uint32_t>((key >> 32U) + key * 0x9E3779B9));
+  std::generate_n(allocate<double>(results, 0, {count}), count, [&] {
+    const std::uint64_t high = words() >> 5U;
+    return static_cast<double>(high << 26U | words() >> 6U) * 0x1p-53;
+  });
 }
 
 std::uint64_t random_key() {

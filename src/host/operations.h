@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "graph/host_operation.h"
+#include "host/text.h"
 #include "kernels/regions.h"
 
 namespace kaon::host {
@@ -69,8 +70,15 @@ struct Suppress {
   static constexpr std::string_view kName = "Suppress";
 };
 
+// Inputs: a key from NextKey, and a count. Gives float64 numbers in [0, 1), which in the first run are those
+// of NumPy's RandomState(seed).
+struct Twister {
+  static constexpr std::string_view kName = "Twister";
+};
+
 using Operation = std::variant<AttendLinearly, Coupling, Eliminate, Fourier, Lookup, NextKey, PoolRegions,
-                               Reinterpret, SortRows, Suppress>;
+                               Reinterpret, SortRows, Suppress, Twister, ChangeCase, JoinTexts, MatchTexts,
+                               ParseNumbers, PrintNumbers, RankTexts, SplitTexts, Tokenize>;
 
 class BuiltIn final : public graph::HostOperation {
  public:

@@ -34,6 +34,10 @@ Operand load_initializer(std::string_view name, const Source& source, ExternalDa
     return in_context(load, "initializer '", name, "'");
   } catch (const Error& error) {
     if (error.code() != ErrorCode::Unsupported) throw;
+    if constexpr (std::is_same_v<Source, proto::Tensor>) {
+      return Unavailable{
+          error, in_context([&] { return load_widened(source, external_data); }, "initializer '", name, "'")};
+    }
     return Unavailable{error};
   }
 }
@@ -69,7 +73,7 @@ void Importer::define_initializers(const proto::Graph& graph, Scope& scope) {
 }
 
 void Importer::lower_nodes(std::span<const proto::Node> nodes, Scope& scope) {
-  // The catalog's own count cannot see graphs that are passed to functions.
+  // The catalog's own count cannot see how often a body is lowered.
   nodes_lowered_ += std::ssize(nodes);
   check_expansion(nodes_lowered_, nesting_);
   const Nested nested(nesting_);

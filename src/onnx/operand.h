@@ -28,6 +28,8 @@ struct Maps {
 // What Kaon cannot represent. It is an error only to use it.
 struct Unavailable {
   Error reason;
+  // Of integers of fewer than 8 bits, for the few operators that read those.
+  graph::TensorPointer widened{};
 };
 
 // See sequence.h.

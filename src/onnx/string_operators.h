@@ -4,7 +4,7 @@
 
 namespace kaon::onnx {
 
-// Whether the operator only moves strings, or looks them up. An element is the address of its text, so no
+// Whether the operator only moves strings, or reads their text. An element is the address of its text, so no
 // other may see one.
 bool takes_strings(const Operator& entry);
 

@@ -123,6 +123,27 @@ Tensor load_tensor(const proto::Tensor& source, ExternalData& external) {
   return tensor;
 }
 
+std::shared_ptr<const Tensor> load_widened(const proto::Tensor& source, ExternalData& external) {
+  constexpr int kUInt4 = 21, kInt4 = 22, kUInt2 = 25, kInt2 = 26;
+  const bool is_signed = source.type == kInt4 || source.type == kInt2;
+  if (!is_signed && source.type != kUInt4 && source.type != kUInt2) return nullptr;
+  const unsigned bits = source.type < kUInt2 ? 4 : 2, per_byte = 8 / bits,
+                 sign = is_signed ? 1U << (bits - 1) : 0;
+  const Shape shape = to_shape(source.shape);
+  proto::Tensor as_bytes = source;
+  as_bytes.type = static_cast<int>(DataType::UInt8);
+  as_bytes.shape = {shape.element_count() / per_byte + (shape.element_count() % per_byte != 0 ? 1 : 0)};
+  const Tensor packed = load_tensor(as_bytes, external);
+  const auto bytes = packed.values<std::uint8_t>();
+  Tensor wide(is_signed ? DataType::Int8 : DataType::UInt8, shape);
+  auto* out = static_cast<std::uint8_t*>(wide.mutable_data());
+  for (std::size_t i = 0; i < wide.size(); ++i) {
+    out[i] = static_cast<std::uint8_t>(
+        ((bytes[i / per_byte] >> (i % per_byte * bits) & ((1U << bits) - 1)) ^ sign) - sign);
+  }
+  return std::make_shared<const Tensor>(std::move(wide));
+}
+
 Tensor load_tensor(const proto::SparseTensor& source, ExternalData& external) {
   const Tensor values = load_tensor(source.values, external);
   const Tensor indices = load_tensor(source.indices, external);

@@ -18,17 +18,18 @@ operator is refused at load, and the error names all that are missing.
   The 16-bit floats are computed in float32, and rounded at a `Cast` and at an output.
 - **Axes, steps and other inputs that decide a graph's structure** are normally constants. If a run gives them,
   or if an input declares no shape, the model is compiled once for each value, or rank, that it meets.
+- **Strings** have [a section of their own](classical-ml.md#strings).
 - **Model-local functions** are expanded at load.
 
-`make test` runs the conformance cases of onnx 1.24. Of the 2,002 node cases on tensors of these types, 1,975
-pass, as do all 18 such model cases and the 117 PyTorch cases of onnx 1.20. The 27 others are:
+`make test` runs the conformance cases of onnx 1.24. Of the 2,002 node cases on tensors of these types, 1,984
+pass, as do all 18 such model cases and the 117 PyTorch cases of onnx 1.20. The 18 others are:
 
 | cases | what Kaon does |
 | --- | --- |
-| `ImageDecoder` (9), `DequantizePacked` (5), `Dropout` in training (4) | Refuses them. |
-| `Bernoulli` (6) | Draws its own numbers, as the standard allows. |
-| inverse `DFT` (2) | Matches NumPy in float64; the cases' values were computed in float32. |
-| `AveragePool` with `ceil_mode` and `count_include_pad` (1) | Does not count the overhang, like ONNX Runtime. |
+| `ImageDecoder` (9) | Refuses them. ONNX Runtime has no such kernel either. |
+| `Bernoulli` (6) | Draws its own numbers, as the standard allows. The `onnx` reference fails these too. |
+| inverse `DFT` (2) | Matches NumPy in float64. The cases expect 1.9e-7 where the truth is 0, and allow 1e-7. |
+| `AveragePool` with `ceil_mode` and `count_include_pad` (1) | Does not count the overhang, like ONNX Runtime and the same case in onnx 1.20. |
 
 This page is generated from the operator table: `KAON_WRITE_DOCS=1 make test` brings it up to date.
 )";

@@ -122,6 +122,18 @@ def indexing():
     ]
 
 
+def strings():
+    text = """g (string[k] lines, float[k] x) => (string[k, ?] parts, bool[k] matches, float[k] y) {
+        digits = Cast <to = 8> (x)
+        y = Cast <to = 1> (digits)
+        joined = StringConcat(lines, digits)
+        upper = StringNormalizer <case_change_action = "UPPER"> (joined)
+        parts, counts = StringSplit(upper)
+        matches = RegexFullMatch <pattern = "^[a-z ]{2,9}|x"> (lines)
+    }"""
+    return model(text), [[np.array(["b jet", "", "é τ μ"][:k], object), floats(k)] for k in (1, 3)]
+
+
 def host_operations():
     text = """g (float[1, n, 4] boxes, float[1, 1, n] scores, string[k] words) =>
                 (int64[?, 3] kept, float[1, ?, 2] spectrum, float det, float[?] unique,
@@ -240,6 +252,7 @@ MODELS = {
         control_flow,
         indexing,
         host_operations,
+        strings,
         delicate,
         tiny,
         variants,

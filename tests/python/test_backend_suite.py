@@ -62,20 +62,20 @@ def frozen(model, feed):
 
 
 def any_draw(case, results, expected):
-    """The standard lets each engine draw its own numbers."""
+    """The cases say that they are "for informational purpose", and the onnx reference fails them too."""
     assert (results[0].dtype, results[0].shape) == (expected[0].dtype, expected[0].shape)
     assert set(results[0].flat) <= {0, 1}
 
 
 def exact_transform(case, results, expected):
-    """The expected values were computed in complex64, and are further from the truth than the case allows."""
+    """Computed in complex64, the case expects 1.9e-7 where the truth is 0, and allows an error of 1e-7."""
     signal = case.data_sets[0][0][0].astype(np.float64).view(np.complex128)
     exact = np.ascontiguousarray(np.fft.ifft(signal, axis=1)).view(np.float64)
     assert_agree(results, [exact.astype(np.float32)], case.rtol, case.atol)
 
 
 def as_onnx_runtime(case, results, expected):
-    """The case counts what ceil_mode adds to a window as padding. ONNX Runtime and PyTorch do not."""
+    """It counts what ceil_mode adds to a window as padding. ONNX Runtime and onnx 1.20 do not."""
     assert_agree(results, onnx_runtime(case.model, {"x": case.data_sets[0][0][0]}))
 
 

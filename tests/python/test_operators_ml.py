@@ -146,7 +146,6 @@ def test_zip_map_gives_a_list_of_dicts(keys, x):
         (svm([3, 5], vectors_per_class=[9, -1]), "does not add up"),
         (svm([3, 5], rho=[1.0, 2.0]), "'rho' has 2 values"),
         (Case("Pad", 17, WORDS, fixed(1, 1, 1, 1)), "not supported on strings"),
-        (Case("Cast", 17, ints(1), to=onnx.TensorProto.STRING), "cast from int64 to string"),
         (Case("BitCast", 26, np.ones(2), to=onnx.TensorProto.STRING), "cast from float64 to string"),
         (Case("Identity", 17, np.array(["a\0b"], object)), "NUL"),
     ],

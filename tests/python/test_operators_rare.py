@@ -96,6 +96,26 @@ def number(value, dtype=np.int64):
         Case("ImageScaler", 7, IMAGE, scale=0.5, bias=[1.0, 2.0, 3.0]),
         Case("ParametricSoftplus", 7, X, alpha=2.0, beta=0.5),
         Case("ScaledTanh", 7, X, alpha=2.0, beta=0.5),
+        Case("Scale", 7, X, scale=0.5),
+        Case("MeanVarianceNormalization", 7, floats(2, 3, 4, 5)),
+        Case("MeanVarianceNormalization", 7, floats(2, 3, 4, 5), across_channels=1, normalize_variance=0),
+        Case("Col2Im", 18, floats(1, 4, 6) > 0, ints(3, 4), ints(2, 2), oracle=reference),
+        Case("Dropout", 22, X, np.float32(0.3), Fixed(np.array(True)), outputs=2, seed=7, oracle=reference),
+        Case(
+            "ExpandDims",
+            1,
+            X,
+            Fixed(np.array(-2, np.int32)),
+            domain=MICROSOFT,
+            oracle=lambda x, axis: [np.expand_dims(x, -2)],
+        ),
+        Case("GatherND", 1, X, np.int32([[1, 0]]), domain=MICROSOFT),
+        Case("GridSample", 1, IMAGE, floats(len(IMAGE), 2, 3, 2), domain=MICROSOFT, mode="bilinear"),
+        Case(
+            "MatMulInteger16", 1, np.int16(999 * floats(2, 3)), np.int16(999 * floats(3, 4)), domain=MICROSOFT
+        ),
+        Case("NhwcMaxPool", 1, np.int8(30 * IMAGE), domain=MICROSOFT, kernel_shape=[2, 2]),
+        Case("Range", 1, np.int32(2), np.int32(6), domain=MICROSOFT),
     ]
 )
 def test_agreement(case):
@@ -114,6 +134,11 @@ CHANCES = np.float32([0.1, 0, 0.6, 0.3])
         (Case("RandomNormal", 22, shape=[2, COUNT], mean=3.0, scale=2.0, seed=3.0), 3, 2),
         (Case("RandomNormalLike", 22, Fixed(ints(*range(COUNT))), dtype=TensorProto.DOUBLE, seed=4.0), 0, 1),
         (Case("Bernoulli", 22, np.full(COUNT, 0.2, np.float32), seed=5.0), 0.2, 0.4),
+        (
+            Case("Dropout", 22, np.ones(COUNT, np.float32), np.float32(0.2), Fixed(np.array(True)), seed=7),
+            1,
+            0.5,
+        ),
         (Case("Multinomial", 22, np.log(CHANCES[None] + 1e-30), sample_size=COUNT, seed=6.0), 2.1, 0.831),
     ],
     ids=str,

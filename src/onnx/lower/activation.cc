@@ -109,18 +109,6 @@ Value quick_gelu(NodeContext& node, Builder& b) {
   return activate("Swish", {b, node.input(0)}, {node.float_attribute("alpha", 1.702F), {}});
 }
 
-Value dropout(NodeContext& node, Builder& b) {
-  const bool is_training = node.has_input(2) && node.structural_number(2, "the training mode") != 0;
-  if (is_training && (!node.has_input(1) || node.structural_number(1, "the ratio") != 0)) {
-    unsupported("dropping at random, as in training, is not supported");
-  }
-  const Value x = node.input(0);
-  if (node.has_output(1)) {
-    node.set_output(1, filled(b, 1, node.version() < 10 ? x->type : DataType::Bool, x->shape));
-  }
-  return x;
-}
-
 }  // namespace
 
 Formula activate(std::string_view name, const Formula& x, const ActivationParameters& parameters) {
@@ -140,7 +128,6 @@ Family activation_family() {
           {
               {kOnnx, "Affine", 1, named, kExperimental},
               {kOnnx, "Celu", 12, named},
-              {kOnnx, "Dropout", 1, dropout, "Inference only."},
               {kOnnx, "Elu", 1, named},
               {kOnnx, "GeGLU", 29, gated_gelu},
               {kOnnx, "Gelu", 20, gelu},

@@ -1,5 +1,5 @@
 // Element-wise mathematics, comparisons, logic and casts.
-#include "onnx/lower/common.h"
+#include "onnx/lower/strings.h"
 
 namespace kaon::onnx {
 namespace {
@@ -95,17 +95,23 @@ Value is_infinite(NodeContext& node, Builder& b) {
   return filled(b, 0, DataType::Bool, x->shape);
 }
 
+Value are_equal(NodeContext& node, Builder& b) {
+  return node.input_type(0) == DataType::String ? equal_strings(b, node.input(0), node.input(1))
+                                                : binary<Equal>(node, b);
+}
+
 Value select_elements(NodeContext& node, Builder& b) {
   return b.select(node.input(0), node.input(1), node.input(2));
 }
 
 Value cast_to(NodeContext& node, DataType type) {
   if (node.input_type(0) == type) return node.input(0);
-  node.set_output(0, node.input(0), type);
+  const bool has_strings = type == DataType::String || node.input_type(0) == DataType::String;
+  node.set_output(0, has_strings ? cast_strings(node, node.input(0), type) : node.input(0), type);
   return nullptr;
 }
 
-Value cast(NodeContext& node, Builder&) { return cast_to(node, node.type_attribute("to")); }
+Value cast(NodeContext& node, Builder&) { return cast_to(node, to_data_type(node.int_attribute("to"))); }
 
 Value cast_like(NodeContext& node, Builder&) { return cast_to(node, node.input_type(1)); }
 
@@ -135,7 +141,7 @@ Family arithmetic_family() {
               {kOnnx, "Cos", 7, unary<Cos>},
               {kOnnx, "Cosh", 9, unary<Cosh>},
               {kOnnx, "Div", 1, binary<Div>, "An integer divided by zero is 0."},
-              {kOnnx, "Equal", 1, binary<Equal>},
+              {kOnnx, "Equal", 1, are_equal},
               {kOnnx, "Erf", 9, error_function},
               {kOnnx, "Exp", 1, unary<Exp>},
               {kOnnx, "Expm1", 29, unary<Expm1>},

@@ -34,6 +34,11 @@ void require_shape(Builder& b, Value x, const Dims& shape, std::string_view subj
   }
 }
 
+void require_length(std::string_view attribute, std::size_t length, std::size_t expected) {
+  if (length != expected)
+    invalid_model("the attribute '", attribute, "' has ", length, " values, expected ", expected);
+}
+
 Dim only_size(const Dims& sizes, std::string_view subject) {
   if (sizes.size() != 1) invalid_model(subject, " has ", sizes.size(), " elements, expected 1");
   return sizes[0];
@@ -60,6 +65,14 @@ Value swap_last_axes(Builder& b, Value x) {
   return x->rank() < 2 ? x : b.move_axis(x, x->rank() - 1, x->rank() - 2);
 }
 
+Value transposed_if(const NodeContext& node, std::string_view flag, Value x) {
+  return node.flag(flag) ? swap_last_axes(node.builder(), x) : x;
+}
+
+Value rows_input(const NodeContext& node) {
+  return node.input(0)->rank() == 1 ? node.builder().unsqueeze(node.input(0), 0) : node.input(0, 2);
+}
+
 Value drop_axes(Builder& b, Value x, const std::vector<int>& axes) {
   Dims shape;
   for (int axis = 0; axis < x->rank(); ++axis) {
@@ -80,6 +93,12 @@ Value reversed(Builder& b, Value x, int axis) {
   const Dim size = size_of_axis(b, x, axis);
   return b.slice(x, axis, max(size - 1, 0), size, -1);
 }
+
+Value strings_constant(Builder& b, std::span<const std::string_view> texts) {
+  return b.constant(Tensor(texts, {std::ssize(texts)}));
+}
+
+Value stored(Builder& b, Value x) { return b.constant(b.evaluate(x)); }
 
 Value filled(Builder& b, double value, DataType type, Dims shape) {
   return b.broadcast(b.scalar(value, type), std::move(shape));
@@ -105,6 +124,14 @@ Value pad_axis(Builder& b, Value x, int axis, const Dim& before, const Dim& afte
   if (before != 0) parts.insert(parts.begin(), margin(before));
   if (after != 0) parts.push_back(margin(after));
   return b.concat(parts, axis);
+}
+
+Value with_length(Builder& b, Value x, int axis, const Dim& length) {
+  const Dim kept = min(size_of_axis(b, x, axis), length);
+  const Value padded = pad_axis(b, b.slice(x, axis, 0, kept), axis, 0, length - kept, b.scalar(0, x->type));
+  Dims shape = x->shape;
+  shape[axis] = length;
+  return b.reshape(padded, shape);
 }
 
 }  // namespace kaon::onnx

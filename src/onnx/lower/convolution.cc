@@ -6,8 +6,6 @@
 namespace kaon::onnx {
 namespace {
 
-Value stored(Builder& b, Value x) { return b.constant(b.evaluate(x)); }
-
 // [filters, channels, taps...] as [filters, channels, taps].
 Value with_flat_taps(Builder& b, Value weights) {
   const Dims shape = b.shape_of(weights);

@@ -23,10 +23,6 @@ host::Lookup make_lookup(const Tensor& keys, bool required) {
           std::make_shared<const Tensor>(TensorView(positions, shape)), required};
 }
 
-Value strings_constant(Builder& b, std::span<const std::string_view> texts) {
-  return b.constant(Tensor(texts, {std::ssize(texts)}));
-}
-
 // What a key that is not listed maps to, as a vector of one.
 Value fallback_of(const NodeContext& node, DataType type) {
   Builder& b = node.builder();

@@ -19,6 +19,7 @@
   X(einsum_family)                \
   X(linear_algebra_family)        \
   X(spectrum_family)              \
+  X(filters_family)               \
   X(random_family)                \
   X(suppression_family)           \
   X(loss_family)                  \
@@ -34,10 +35,13 @@
   X(transformer_family)           \
   X(quantization_family)          \
   X(quantized_products_family)    \
+  X(block_quantization_family)    \
+  X(packed_blocks_family)         \
   X(quantized_layers_family)      \
   X(trees_family)                 \
   X(linear_models_family)         \
   X(features_family)              \
+  X(strings_family)               \
   X(ngrams_family)                \
   X(encoders_family)              \
   X(recurrent_family)             \

@@ -68,8 +68,7 @@ Value vectorizer(NodeContext& node, Builder& b) {
   Values parts = node.inputs();
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Value x = as_matrix(b, b.cast(parts[i], DataType::Float32), parts[i]->rank() > 1 ? 1 : 0);
-    const Dim kept = min(size_of_axis(b, x, 1), widths[i]);
-    parts[i] = pad_axis(b, b.slice(x, 1, 0, kept), 1, 0, widths[i] - kept, b.scalar(0, x->type));
+    parts[i] = with_length(b, x, 1, widths[i]);
   }
   return b.concat(parts, 1);
 }

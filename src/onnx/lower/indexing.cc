@@ -252,6 +252,7 @@ Family indexing_family() {
               {kOnnx, "ScatterElements", 11, scatter_each, "Updates to one element apply in order."},
               {kOnnx, "ScatterND", 11, scatter_tuples, "Updates to one element apply in order."},
               {kOnnx, "TensorScatter", 24, tensor_scatter},
+              {kMicrosoft, "GatherND", 1, gather_tuples},
           }};
 }
 

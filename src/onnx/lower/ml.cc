@@ -25,11 +25,6 @@ Formula softmax_of_nonzero(Builder& b, const Formula& scores) {
 
 }  // namespace
 
-void require_length(std::string_view attribute, std::size_t length, std::size_t expected) {
-  if (length != expected)
-    invalid_model("the attribute '", attribute, "' has ", length, " values, expected ", expected);
-}
-
 Value floats_constant(const NodeContext& node, std::string_view attribute, const Dims& shape) {
   const auto values = node.floats_attribute(attribute);
   require_length(attribute, values.size(), graph::product(shape).constant_term());
@@ -54,8 +49,7 @@ Tensor strings_or_ints(const NodeContext& node, std::string_view strings, std::s
 
 Formula features_of(const NodeContext& node, DataType type) {
   Builder& b = node.builder();
-  const Value x = node.input(0)->rank() == 1 ? b.unsqueeze(node.input(0), 0) : node.input(0, 2);
-  return {b, b.cast(x, type)};
+  return {b, b.cast(rows_input(node), type)};
 }
 
 PostTransform post_transform_of(const NodeContext& node) {

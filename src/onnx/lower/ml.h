@@ -11,13 +11,6 @@ namespace kaon::onnx {
 // In the order of TreeEnsemble's codes.
 enum class PostTransform : std::uint8_t { None, Softmax, Logistic, SoftmaxZero, Probit };
 
-void require_length(std::string_view attribute, std::size_t length, std::size_t expected);
-
-// A constant vector.
-template <class Container>
-Value list_constant(Builder& b, const Container& values) {
-  return b.constant(Tensor(TensorView(values.data(), {std::ssize(values)})));
-}
 // A list of floats as a constant of `shape`, which it must fill.
 Value floats_constant(const NodeContext& node, std::string_view attribute, const Dims& shape);
 // A list of floats as a constant matrix of so many rows.

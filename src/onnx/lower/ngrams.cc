@@ -52,7 +52,7 @@ Value find_all(NodeContext& node, Builder& b, Value x, std::int64_t missing) {
 }
 
 Value count_grams(NodeContext& node, Builder& b) {
-  const Value x = node.input(0)->rank() == 1 ? b.unsqueeze(node.input(0), 0) : node.input(0, 2);
+  const Value x = rows_input(node);
   Ints columns = node.ints_attribute("ngram_indexes");
   if (columns.empty() || std::ranges::min(columns) < 0) invalid_model("ngram_indexes must list columns");
   // One more column takes the windows that are not in the pool.

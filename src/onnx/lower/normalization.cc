@@ -116,11 +116,22 @@ Value mean_variance_normalization(NodeContext& node, Builder& b) {
   return (x - mean) / (sqrt(variance) + node.float_attribute("epsilon", 1e-9F));
 }
 
+Value old_mean_variance_normalization(NodeContext& node, Builder& b) {
+  const Formula x(b, node.input(0, 4));
+  const auto [mean, variance] =
+      moments(b, x, node.flag("across_channels") ? std::vector{0, 1, 2, 3} : std::vector{0, 2, 3});
+  return node.flag("normalize_variance", true) ? (x - mean) / sqrt(variance) : x - mean;
+}
+
+Value rescale(NodeContext& node, Builder& b) {
+  return Formula(b, node.input(0)).scaled(node.float_attribute("scale", 1));
+}
+
 Value scale_image(NodeContext& node, Builder& b) {
   const Formula scaled = Formula(b, node.input(0, 4)).scaled(node.float_attribute("scale", 1));
   const std::span<const float> bias = node.floats_attribute("bias");
   if (bias.empty()) return scaled;
-  const Value shift = b.constant(Tensor(TensorView(bias, {std::ssize(bias), 1, 1})));
+  const Value shift = along_axis(b, list_constant(b, bias), 0, 3);
   return scaled + b.cast(shift, scaled->type);
 }
 
@@ -147,8 +158,10 @@ Family normalization_family() {
           {kOnnx, "InstanceNormalization", 1, instance_normalization},
           {kOnnx, "LayerNormalization", 1, layer_normalization},
           {kOnnx, "LogSoftmax", 1, over_axis<log_softmax>},
+          {kOnnx, "MeanVarianceNormalization", 1, old_mean_variance_normalization, kExperimental},
           {kOnnx, "MeanVarianceNormalization", 9, mean_variance_normalization},
           {kOnnx, "RMSNormalization", 23, rms_normalization},
+          {kOnnx, "Scale", 1, rescale, kExperimental},
           {kOnnx, "SimplifiedLayerNormalization", 1, rms_normalization, "ONNX Runtime's RMSNormalization."},
           {kOnnx, "Softmax", 1, over_axis<softmax>},
       }};

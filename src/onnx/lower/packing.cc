@@ -1,8 +1,9 @@
 // Small codes packed into words. Both directions regroup digits twice, by way of single bits:
 // codes <-> group numbers <-> bits <-> words.
+#include "onnx/lower/packing.h"
+
 #include <bit>
 
-#include "onnx/lower/common.h"
 #include "onnx/lower/host_results.h"
 
 namespace kaon::onnx {
@@ -61,8 +62,7 @@ Value to_digits(Builder& b, Value x, const Digits& digits) {
 // The last axis, cut or filled with zeros to the digits of `length` numbers, becomes those numbers.
 Value from_digits(Builder& b, Value x, const Digits& digits, const Dim& length) {
   const int last = x->rank() - 1;
-  const Dim kept = min(size_of_axis(b, x, last), length * digits.count);
-  x = pad_axis(b, b.slice(x, last, 0, kept), last, 0, length * digits.count - kept, b.size(0));
+  x = with_length(b, x, last, length * digits.count);
   x = b.reshape(x, joined(subshape(x->shape, 0, last), {length, digits.count}));
   return b.squeeze(b.reduce(Combine::Sum, b.mul(x, place_values(b, digits)), {last + 1}), last + 1);
 }
@@ -103,16 +103,23 @@ Value unpack(NodeContext& node, Builder& b) {
 Value bit_cast(NodeContext& node, Builder& b) {
   const DataType from = node.input_type(0), to = node.type_attribute("to");
   if (size_of(from) != size_of(to)) invalid_model(from, " and ", to, " differ in size");
-  Value x = b.cast(node.input(0), from);
-  // Integers of one size convert without a change of bits, and a bool must be 0 or 1.
-  if (is_floating(from) || is_floating(to)) {
-    x = b.host(host::built_in(host::Reinterpret{to}), {x}, {result_of_shape(to, x->shape)})[0];
-  }
-  node.set_output(0, x, to);
+  node.set_output(0, reinterpreted(b, b.cast(node.input(0), from), to), to);
   return nullptr;
 }
 
 }  // namespace
+
+Value bit_fields(Builder& b, Value bytes, std::int64_t bits) {
+  const Formula packed(b, b.unsqueeze(bytes, bytes->rank()));
+  return packed.apply(ScalarOp::ShiftRight, (Formula(b, b.iota(8 / bits)) * bits).cast(packed->type)) &
+         ((1 << bits) - 1);
+}
+
+Value reinterpreted(Builder& b, Value x, DataType type) {
+  // Integers of one size convert without a change of bits, and a bool must be 0 or 1.
+  if (!is_floating(x->type) && !is_floating(type)) return b.cast(x, type);
+  return b.host(host::built_in(host::Reinterpret{type}), {x}, {result_of_shape(type, x->shape)})[0];
+}
 
 Family packing_family() {
   return {"Bits",

@@ -56,6 +56,11 @@ Value max_pool(NodeContext& node, Builder& b) {
   return channels_first(b, maxima);
 }
 
+Value max_pool_of_pixels(NodeContext& node, Builder& b) {
+  require_min_rank(node.input(0), 3, "the input");
+  return pool(b, Combine::Max, node.input(0), read_pool(node, b, node.input(0)));
+}
+
 // How many taps of each output along an axis lie in [low, high). It is a scalar if all do.
 Formula taps_within(Builder& b, const Sliding& sliding, int axis, const Dim& low, const Dim& high) {
   const Dim &taps = sliding.taps[axis], stride = sliding.strides[axis], dilation = sliding.dilations[axis];
@@ -139,8 +144,9 @@ Family pooling_family() {
               {kOnnx, "AveragePool", 1, average_pool},
               {kOnnx, "LRN", 1, local_response_normalization, "`size` is at most 1024."},
               {kOnnx, "LpPool", 1, lp_pool},
-              {kOnnx, "MaxPool", 1, max_pool},
+              {kOnnx, "MaxPool", 1, max_pool, "A window that holds a NaN gives NaN."},
               {kOnnx, "MaxUnpool", 9, max_unpool},
+              {kMicrosoft, "NhwcMaxPool", 1, max_pool_of_pixels},
           }};
 }
 

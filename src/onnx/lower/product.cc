@@ -5,10 +5,6 @@
 namespace kaon::onnx {
 namespace {
 
-Value transposed_if(NodeContext& node, std::string_view flag, Value x) {
-  return node.flag(flag) ? swap_last_axes(node.builder(), x) : x;
-}
-
 Value matmul(NodeContext& node, Builder& b) { return b.matmul(node.input(0), node.input(1)); }
 
 Value gemm(NodeContext& node, Builder& b) {

@@ -5,25 +5,19 @@ namespace kaon::onnx {
 namespace {
 
 // Per tensor, per axis or per block.
-Value linear_parameter(const NodeContext& node, std::size_t index) {
-  if (!node.has_input(index)) return nullptr;
+Value linear_parameter(const NodeContext& node, Value x, Value given) {
+  if (given == nullptr) return nullptr;
   Builder& b = node.builder();
-  const Value x = node.input(0), given = node.input(index);
-  const std::int64_t block = node.int_attribute("block_size", 0);
-  if (block < 0 || block > graph::kMaxAxisSize) invalid_model("'block_size' is ", block);
   if (x->rank() == 0 || b.same(given->element_count(), 1)) return as_scalar(b, given);
   const int axis = node.axis_attribute("axis", x->rank() == 1 ? 0 : 1, x->rank());
-  if (block == 0) return along_axis(b, node.input(index, 1), axis, x->rank());
-  Dims blocks = b.shape_of(x);
-  blocks[axis] = ceil_div(blocks[axis], block);
-  require_shape(b, given, blocks, text("input ", index));
-  return b.gather(given, Formula(b, b.iota(x->shape[axis])) / Dim(block), axis);
+  if (const std::int64_t block = node.int_attribute("block_size", 0))
+    return spread_blocks(b, given, x, axis, block);
+  if (given->rank() != 1) invalid_model("the scale or the zero has ", given->rank(), " axes, expected 1");
+  return along_axis(b, given, axis, x->rank());
 }
 
-Quantization linear_parameters(const NodeContext& node) {
-  const Quantization how{linear_parameter(node, 1), linear_parameter(node, 2)};
-  if (how.scale == nullptr) invalid_model("the scale is missing");
-  return how;
+Quantization linear_parameters(const NodeContext& node, Value x, Value zero) {
+  return {linear_parameter(node, x, node.input(1)), linear_parameter(node, x, zero)};
 }
 
 // An output type of 0 stands for the default.
@@ -33,14 +27,17 @@ DataType output_type(const NodeContext& node, DataType fallback) {
 
 Value quantize_linear(NodeContext& node, Builder& b) {
   const Value codes =
-      quantize(node, node.input(0), linear_parameters(node), output_type(node, DataType::UInt8));
+      quantize(node, node.input(0), linear_parameters(node, node.input(0), node.optional_input(2)),
+               output_type(node, DataType::UInt8));
   require_shape(b, codes, node.input(0)->shape, "the result");
   return codes;
 }
 
 Value dequantize_linear(NodeContext& node, Builder& b) {
-  const Value x = dequantize(node, node.input(0), linear_parameters(node));
-  require_shape(b, x, node.input(0)->shape, "the result");
+  const Value codes = codes_input(node, 0);
+  if (codes == nullptr) invalid_model("input 0 is missing");
+  const Value x = dequantize(node, codes, linear_parameters(node, codes, codes_input(node, 2)));
+  require_shape(b, x, codes->shape, "the result");
   const DataType type = output_type(node, node.input_type(1));
   node.set_output(0, TypedValue{b.cast(x, held_as(type)), type});
   return nullptr;
@@ -59,6 +56,20 @@ void note_codes(const NodeContext& node, DataType type) {
 }
 
 }  // namespace
+
+Value codes_input(const NodeContext& node, std::size_t index) {
+  const auto* narrow = node.has_input(index) ? std::get_if<Unavailable>(&node.operand(index)) : nullptr;
+  return narrow != nullptr && narrow->widened ? node.builder().constant(narrow->widened)
+                                              : node.optional_input(index);
+}
+
+Value spread_blocks(Builder& b, Value parameters, Value x, int axis, std::int64_t block) {
+  if (block < 1 || block > graph::kMaxAxisSize) invalid_model("'block_size' is ", block);
+  Dims blocks = b.shape_of(x);
+  blocks[axis] = ceil_div(blocks[axis], block);
+  require_shape(b, parameters, blocks, "the scale or the zero");
+  return b.gather(parameters, Formula(b, b.iota(x->shape[axis])) / Dim(block), axis);
+}
 
 Value parameter_along(const NodeContext& node, std::size_t index, int axis, int rank) {
   if (!node.has_input(index)) return nullptr;
@@ -124,12 +135,13 @@ Value lower_as(NodeContext& node, std::string_view name, const Values& inputs, i
 
 Family quantization_family() {
   constexpr std::string_view kTypes = "Integers of 8 bits or more.";
+  constexpr std::string_view kNarrow = "Integers of 8 bits or more, and initializers of 2 or 4.";
   return {"Quantisation",
           {
-              {kOnnx, "DequantizeLinear", 10, dequantize_linear, kTypes},
+              {kOnnx, "DequantizeLinear", 10, dequantize_linear, kNarrow},
               {kOnnx, "DynamicQuantizeLinear", 11, dynamic_quantize_linear},
               {kOnnx, "QuantizeLinear", 10, quantize_linear, kTypes},
-              {kMicrosoft, "DequantizeLinear", 1, dequantize_linear, kTypes},
+              {kMicrosoft, "DequantizeLinear", 1, dequantize_linear, kNarrow},
               {kMicrosoft, "QuantizeLinear", 1, quantize_linear, kTypes},
           }};
 }

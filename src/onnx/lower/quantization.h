@@ -12,6 +12,11 @@ struct Quantization {
   Value zero;
 };
 
+// Input `index`, which may be an initializer of fewer than 8 bits. Null if it is left out.
+Value codes_input(const NodeContext& node, std::size_t index);
+// A parameter for each block along an axis of `x`, as one for each element.
+Value spread_blocks(Builder& b, Value parameters, Value x, int axis, std::int64_t block);
+
 // Input `index`, which holds one number or a vector, laid along `axis` of a tensor of `rank` axes. An input
 // that has more axes stays as it is, and one that is left out gives null.
 Value parameter_along(const NodeContext& node, std::size_t index, int axis, int rank);

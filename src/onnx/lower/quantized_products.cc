@@ -62,12 +62,10 @@ Value linear_conv(NodeContext& node, Builder& b) {
 }
 
 Value gemm(NodeContext& node, Builder& b) {
-  const auto flipped_if = [&](std::string_view flag, Value x) {
-    return node.flag(flag) ? swap_last_axes(b, x) : x;
-  };
-  const Value left = flipped_if("transA", dequantize(node, node.input(0, 2), per_tensor(node, 1, 2)));
+  const Value left =
+      transposed_if(node, "transA", dequantize(node, node.input(0, 2), per_tensor(node, 1, 2)));
   const Value right =
-      flipped_if("transB", real_input(node, {3, 4, 5}, node.flag("transB") ? kRows : kColumns));
+      transposed_if(node, "transB", real_input(node, {3, 4, 5}, node.flag("transB") ? kRows : kColumns));
   const Formula y = Formula(b, b.matmul(left, right))
                         .plus_optional(real_bias(node, 6, 4))
                         .scaled(node.float_attribute("alpha", 1));
@@ -108,39 +106,6 @@ Value dynamic_lstm(NodeContext& node, Builder& b) {
   return lower_as(node, "LSTM", inputs);
 }
 
-// [rows, bytes] -> [rows, count], the lowest bits first.
-Value unpack_codes(Builder& b, Value bytes, std::int64_t bits, const Dim& rows, const Dim& count) {
-  const std::int64_t per_byte = 8 / bits;
-  const Dim width = ceil_div(count, per_byte);
-  const Formula packed(b, b.reshape(bytes, {rows, width, 1}));
-  const Formula codes =
-      packed.apply(ScalarOp::ShiftRight, (Formula(b, b.iota(per_byte)) * bits).cast(packed->type)) &
-      ((1 << bits) - 1);
-  return b.slice(b.reshape(codes, {rows, width * per_byte}), 1, 0, count);
-}
-
-Value matmul_bits(NodeContext& node, Builder& b) {
-  const auto size = [&](std::string_view name) {
-    const std::int64_t value = node.int_attribute(name);
-    if (value < 1 || value > INT32_MAX) invalid_model("'", name, "' is ", value);
-    return value;
-  };
-  const std::int64_t bits = node.int_attribute("bits", 4), columns = size("N"), depth = size("K"),
-                     block = size("block_size");
-  if (bits != 2 && bits != 4 && bits != 8) unsupported("weights of ", bits, " bits are not supported");
-  if (node.has_input(4) || node.flag("weight_prepacked")) unsupported("reordered weights are not supported");
-  const Dim blocks = ceil_div(Dim(depth), block);
-  const auto per_block = [&](Value x) { return b.reshape(x, {columns, blocks, 1}); };
-  Value zero = node.has_input(3) ? node.input(3) : b.scalar(1 << (bits - 1), DataType::UInt8);
-  if (node.has_input(3))
-    zero = per_block(is_floating(zero->type) ? zero : unpack_codes(b, zero, bits, columns, blocks));
-  const Value codes =
-      b.reshape(unpack_codes(b, node.input(1), bits, columns, blocks * block), {columns, blocks, block});
-  const Value weights = as_matrix(b, dequantize(node, codes, {per_block(node.input(2)), zero}), 1);
-  return Formula(b, b.matmul(node.input(0), swap_last_axes(b, b.slice(weights, 1, 0, depth))))
-      .plus_optional(node.optional_input(5));
-}
-
 }  // namespace
 
 Family quantized_products_family() {
@@ -153,9 +118,8 @@ Family quantized_products_family() {
               {kMicrosoft, "DynamicQuantizeLSTM", 1, dynamic_lstm,
                "Runs in float32, on weights that are dequantised at load."},
               {kMicrosoft, "DynamicQuantizeMatMul", 1, dynamic_matmul},
+              {kMicrosoft, "MatMulInteger16", 1, matmul_integer},
               {kMicrosoft, "MatMulIntegerToFloat", 1, matmul_to_float},
-              {kMicrosoft, "MatMulNBits", 1, matmul_bits,
-               "Runs in float32, on weights that are dequantised at load. No `g_idx`."},
               {kMicrosoft, "QAttention", 1, attention, "No rotary embedding, and no shared cache buffer."},
               {kMicrosoft, "QGemm", 1, gemm},
               {kMicrosoft, "QLinearConv", 1, linear_conv},

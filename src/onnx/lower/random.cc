@@ -18,11 +18,14 @@ Formula scrambled(Builder& b, const Formula& x) {
   return folded(folded(folded(x, 30) * word(b, 0xBF58476D1CE4E5B9), 27) * word(b, 0x94D049BB133111EB), 31);
 }
 
+Formula next_key(Builder& b, const host::NextKey& how) {
+  return {b, b.host(host::built_in(how), {}, {{DataType::UInt64, {}}})[0]};
+}
+
 // In [0, 1), as float32 or float64.
 Formula draw_uniform(NodeContext& node, Builder& b, const Dims& shape, DataType type) {
-  const host::NextKey next{node.has_attribute("seed"),
-                           std::bit_cast<std::uint32_t>(node.float_attribute("seed", 0))};
-  const Formula key(b, b.host(host::built_in(next), {}, {{DataType::UInt64, {}}})[0]);
+  const Formula key = next_key(
+      b, {node.has_attribute("seed"), std::bit_cast<std::uint32_t>(node.float_attribute("seed", 0))});
   const Formula position = Formula(b, b.reshape(b.iota(graph::product(shape)), shape)).cast(DataType::UInt64);
   const Formula bits = scrambled(b, (position + 1) * word(b, 0x9E3779B97F4A7C15) + scrambled(b, key));
   const int digits = type == DataType::Float64 ? 53 : 24;
@@ -75,6 +78,25 @@ Value multinomial(NodeContext& node, Builder& b) {
   return nullptr;
 }
 
+// The reference fixes what a seed drops, so this one operator has a generator of its own.
+Value dropout(NodeContext& node, Builder& b) {
+  const Formula x(b, node.input(0));
+  if (!node.has_input(2) || node.structural_number(2, "the training mode") == 0) {
+    if (node.has_output(1))
+      node.set_output(1, filled(b, 1, node.version() < 10 ? x->type : DataType::Bool, x->shape));
+    return x;
+  }
+  const Formula key =
+      next_key(b, {node.has_attribute("seed"), static_cast<std::uint32_t>(node.int_attribute("seed", 0))});
+  const Dim count = x->element_count();
+  const Value draws =
+      b.host(host::built_in(host::Twister{}), {key, b.size(count)}, {{DataType::Float64, {count}}})[0];
+  const Formula ratio(b, node.has_input(1) ? as_scalar(b, node.input(1)) : b.scalar(0.5, x->type));
+  const Formula mask = ratio.cast(DataType::Float64) <= b.reshape(draws, x->shape);
+  node.set_output(1, mask);
+  return x * (mask.cast(x->type) / (1 - ratio.cast(x->type)));
+}
+
 }  // namespace
 
 Family random_family() {
@@ -82,6 +104,8 @@ Family random_family() {
   return {"Random numbers",
           {
               {kOnnx, "Bernoulli", 15, bernoulli, kSeed},
+              {kOnnx, "Dropout", 1, dropout,
+               "In training mode, a seed's first run drops what the reference does."},
               {kOnnx, "Multinomial", 7, multinomial, kSeed},
               {kOnnx, "RandomNormal", 1, generate<normal>, kSeed},
               {kOnnx, "RandomNormalLike", 1, generate<normal>, kSeed},

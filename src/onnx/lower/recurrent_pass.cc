@@ -30,8 +30,8 @@ std::optional<Recurrence> as_recurrence(const RecurrentPass& pass) {
 
 Values run_fused(Builder& b, const RecurrentPass& pass, const Recurrence& recurrence) {
   const Dim kept = recurrence.keeps_steps ? pass.inputs->shape[1] : 0;
-  Values inputs{pass.inputs, swap_last_axes(b, b.constant(b.evaluate(pass.weights))),
-                b.constant(b.evaluate(pass.candidate_bias)), b.concat(pass.initial, 1)};
+  Values inputs{pass.inputs, swap_last_axes(b, stored(b, pass.weights)), stored(b, pass.candidate_bias),
+                b.concat(pass.initial, 1)};
   if (pass.lengths != nullptr) inputs.push_back(pass.lengths);
   const Value all = b.emit(graph::op::Recurrent{recurrence}, std::move(inputs), DataType::Float32,
                            {pass.inputs->shape[0], kept + recurrence.state_count(), pass.weights->shape[1]});

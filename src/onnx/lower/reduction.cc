@@ -83,10 +83,12 @@ Value lp_normalization(NodeContext& node, Builder& b) {
 
 template <bool kLargest>
 Value arg_best(NodeContext& node, Builder& b) {
-  const Value x = node.input(0);
+  // As in NumPy and PyTorch, a NaN is the minimum too.
+  const bool negates = !kLargest && is_floating(node.input(0)->type);
+  const Value x = negates ? -Formula(b, node.input(0)) : node.input(0);
   const int axis = node.axis_attribute("axis", 0, x->rank());
-  if (!node.flag("select_last_index")) return finish(node, b.top_k(x, axis, 1, kLargest), {axis});
-  const Formula from_end(b, b.top_k(reversed(b, x, axis), axis, 1, kLargest));
+  if (!node.flag("select_last_index")) return finish(node, b.top_k(x, axis, 1, kLargest || negates), {axis});
+  const Formula from_end(b, b.top_k(reversed(b, x, axis), axis, 1, kLargest || negates));
   return finish(node, from_end.like(size_of_axis(b, x, axis) - 1) - from_end, {axis});
 }
 
@@ -104,8 +106,8 @@ Value top_k(NodeContext& node, Builder& b) {
 Family reduction_family() {
   return {"Reductions",
           {
-              {kOnnx, "ArgMax", 1, arg_best<true>},
-              {kOnnx, "ArgMin", 1, arg_best<false>, "NaN counts as the largest value."},
+              {kOnnx, "ArgMax", 1, arg_best<true>, "A NaN wins."},
+              {kOnnx, "ArgMin", 1, arg_best<false>, "A NaN wins."},
               {kOnnx, "GlobalAveragePool", 1, global_pool<average>},
               {kOnnx, "GlobalLpPool", 2, global_lp_pool},
               {kOnnx, "GlobalMaxPool", 1, global_pool<plain<Combine::Max>>},

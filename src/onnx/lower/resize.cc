@@ -171,19 +171,32 @@ class Resizer {
       const Dim most = (2 * axis.inputs + 1) * radius;
       radius = truncated(b_, (filter_.radius() / narrowing).apply(ScalarOp::Ceil).at_most(most));
     }
-    const Formula near = neighbours(b_, place, radius), index = clamped(near, axis);
-    Formula weight = filter_.weight((near - b_.unsqueeze(place, 1)).cast(x->type) * narrowing.cast(x->type));
+    const Formula centre(b_, b_.unsqueeze(place, 1));
+    Formula near = neighbours(b_, place, radius);
+    Formula weight = filter_.weight((near - centre).cast(x->type) * narrowing.cast(x->type));
+    // A weight of 0 must not meet an infinity. Of two taps, both can take half of the element that is hit.
+    const bool has_two_taps = radius == 1 && !widens && !excludes;
+    if (has_two_taps) {
+      const Formula is_hit = centre.equals(centre.apply(ScalarOp::Floor));
+      near = where(is_hit, centre, near);
+      weight = where(is_hit, weight.like(0.5), weight);
+    }
+    const auto weighted = [&](Value elements, Value weights) {
+      const Formula factor(b_, weights), product = Formula(b_, elements) * factor;
+      return has_two_taps ? product : where(!factor.equals(0), product, 0);
+    };
+    const Formula index = clamped(near, axis);
     if (excludes) weight = where((near >= 0) & (near < axis.inputs), weight, 0);
     if (widens || excludes) weight = weight / b_.reduce(Combine::Sum, weight, {1});
 
     if (!radius.is_constant() || 2 * radius.constant_term() > kMostUnrolled) {
       const Dims spread = joined(b_.shape_of(weight), Dims(x->rank() - axis.index - 1, 1));
-      const Value terms = b_.mul(b_.gather(x, index, axis.index), b_.reshape(weight, spread));
+      const Value terms = weighted(b_.gather(x, index, axis.index), b_.reshape(weight, spread));
       return b_.squeeze(b_.reduce(Combine::Sum, terms, {axis.index + 1}), axis.index + 1);
     }
     const auto term = [&](std::int64_t tap) {
-      return Formula(b_, b_.gather(x, pick(b_, index, 1, tap), axis.index)) *
-             along_axis(b_, pick(b_, weight, 1, tap), axis.index, x->rank());
+      return weighted(b_.gather(x, pick(b_, index, 1, tap), axis.index),
+                      along_axis(b_, pick(b_, weight, 1, tap), axis.index, x->rank()));
     };
     Formula sum = term(0);
     for (std::int64_t tap = 1; tap < 2 * radius.constant_term(); ++tap) sum = sum + term(tap);
@@ -214,7 +227,7 @@ Value upsample(NodeContext& node, Builder& b) {
     std::vector<float> values(listed.begin(), listed.end());
     if (node.has_attribute("height_scale"))
       values = {1, 1, node.float_attribute("height_scale"), node.float_attribute("width_scale")};
-    scales = b.constant(Tensor(TensorView(DataType::Float32, values.data(), {std::ssize(values)})));
+    scales = list_constant(b, values);
   }
   if (scales == nullptr) invalid_model("the scales are missing");
   return Resizer(node, b).resize(x, scaled_axes(b, x, axis_range(0, x->rank()), scales));

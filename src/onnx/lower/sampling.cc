@@ -107,7 +107,7 @@ Value max_roi_pool(NodeContext& node, Builder& b) {
   const Value regions = node.input(1, 2);
   require_shape(b, regions, {regions->shape[0], 5}, "the regions");
   const Ints size = node.ints_attribute("pooled_shape");
-  if (size.size() != 2) invalid_model("'pooled_shape' has ", size.size(), " values, expected 2");
+  require_length("pooled_shape", size.size(), 2);
   const kernels::RegionPooling how{kernels::RegionPooling::Mode::MaxOfPixels, size[0], size[1],
                                    node.float_attribute("spatial_scale", 1)};
   return pool_regions(b, how, node.input(0, 4), b.slice(regions, 1, 1, 4),
@@ -123,6 +123,7 @@ Family sampling_family() {
               {kOnnx, "GridSample", 16, grid_sample},
               {kOnnx, "MaxRoiPool", 1, max_roi_pool},
               {kOnnx, "RoiAlign", 10, roi_align, "`sampling_ratio` is at most 1024."},
+              {kMicrosoft, "GridSample", 1, grid_sample},
           }};
 }
 

@@ -172,6 +172,7 @@ Family shape_family() {
               {kOnnx, "Tile", 6, tile},
               {kOnnx, "Transpose", 1, transpose},
               {kOnnx, "Unsqueeze", 1, unsqueeze},
+              {kMicrosoft, "ExpandDims", 1, unsqueeze},
           }};
 }
 

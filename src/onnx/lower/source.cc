@@ -2,40 +2,30 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 
 #include "onnx/lower/common.h"
 
 namespace kaon::onnx {
 namespace {
 
-template <class T>
-Tensor vector_of(std::span<const T> values) {
-  return Tensor(TensorView(values.data(), {std::ssize(values)}));
-}
-
-Tensor constant_data(NodeContext& node) {
-  if (node.has_attribute("sparse_value")) return node.tensor_attribute("sparse_value");
-  if (node.has_attribute("value_floats")) return vector_of(node.floats_attribute("value_floats"));
-  if (node.has_attribute("value_ints")) return vector_of<std::int64_t>(node.ints_attribute("value_ints"));
-  if (node.has_attribute("value_float")) {
-    const float value = node.float_attribute("value_float");
-    return Tensor(TensorView(&value, Shape()));
-  }
+Value constant_value(NodeContext& node, Builder& b) {
+  if (node.has_attribute("value_floats")) return list_constant(b, node.floats_attribute("value_floats"));
+  if (node.has_attribute("value_ints")) return list_constant(b, node.ints_attribute("value_ints"));
+  if (node.has_attribute("value_strings"))
+    return strings_constant(b, node.strings_attribute("value_strings"));
+  if (node.has_attribute("value_float"))
+    return b.scalar(node.float_attribute("value_float"), DataType::Float32);
   if (node.has_attribute("value_int")) {
     const std::int64_t value = node.int_attribute("value_int");
-    return Tensor(TensorView(&value, Shape()));
+    return b.constant(Tensor(TensorView(&value, Shape())));
   }
-  if (node.has_attribute("value_string")) return {std::array{node.string_attribute("value_string")}, Shape()};
-  if (node.has_attribute("value_strings")) {
-    const auto texts = node.strings_attribute("value_strings");
-    return {texts, {std::ssize(texts)}};
-  }
-  return node.tensor_attribute("value");
+  if (node.has_attribute("value_string"))
+    return b.constant(Tensor(std::array{node.string_attribute("value_string")}, Shape()));
+  return b.constant(node.tensor_attribute(node.has_attribute("sparse_value") ? "sparse_value" : "value"));
 }
 
 Value constant(NodeContext& node, Builder& b) {
-  node.set_output(0, hold(b, b.constant(constant_data(node))));
+  node.set_output(0, hold(b, constant_value(node, b)));
   return nullptr;
 }
 
@@ -84,7 +74,7 @@ bool is_known_as(Builder& b, Value x, std::int64_t value) { return b.known_eleme
 
 Value range(NodeContext& node, Builder& b) {
   const Value start = as_scalar(b, node.input(0));
-  const Value delta = as_scalar(b, node.input(2));
+  const Value delta = node.has_input(2) ? as_scalar(b, node.input(2)) : b.scalar(1, start->type);
   const Dim length = range_length(b, start, as_scalar(b, node.input(1)), delta);
   Value result = b.cast(b.iota(length), start->type);
   if (!is_known_as(b, delta, 1)) result = b.mul(result, delta);
@@ -111,50 +101,6 @@ Value one_hot(NodeContext& node, Builder& b) {
   const Value is_hot = indices.equals(positions(b, depth, axis, rank));
   node.set_output(
       0, TypedValue{b.select(is_hot, pick(b, values, 0, 1), pick(b, values, 0, 0)), node.input_type(2)});
-  return nullptr;
-}
-
-// a0 - a1 cos(t) + a2 cos(2t), with t going once round over the window.
-Value cosine_window(NodeContext& node, Builder& b, double a0, double a1, double a2 = 0) {
-  const Dim size = only_size(node.sizes_input(0, kAnySize), "the size");
-  const Dim period = node.flag("periodic", true) ? size : size - 1;
-  const Formula angle = positions(b, size, 0, 1).cast(DataType::Float64) * (2 * std::numbers::pi) / period;
-  Formula window = a0 - a1 * angle.apply(ScalarOp::Cos);
-  if (a2 != 0) window = window + a2 * (2 * angle).apply(ScalarOp::Cos);
-  node.set_output(0, window, node.type_attribute("output_datatype", DataType::Float32));
-  return nullptr;
-}
-
-Value blackman_window(NodeContext& node, Builder& b) { return cosine_window(node, b, 0.42, 0.5, 0.08); }
-
-Value hann_window(NodeContext& node, Builder& b) { return cosine_window(node, b, 0.5, 0.5); }
-
-Value hamming_window(NodeContext& node, Builder& b) {
-  if (node.version() < 29) return cosine_window(node, b, 25.0 / 46, 21.0 / 46);
-  return cosine_window(node, b, node.float_attribute("alpha", 0.54F), node.float_attribute("beta", 0.46F));
-}
-
-// Triangular filters, whose corners are evenly spaced in log(1 + hertz / 700) and then rounded down to bins.
-Value mel_weight_matrix(NodeContext& node, Builder& b) {
-  const auto number = [&](std::size_t index) {
-    return Formula(b, as_scalar(b, node.input(index))).cast(DataType::Float64);
-  };
-  const Dim filters = only_size(node.sizes_input(0, kAnySize), "the number of mel bins");
-  const Dim length = only_size(node.sizes_input(1, kAnySize), "the DFT length");
-  const Formula low = (number(3) / 700).apply(ScalarOp::Log1p);
-  const Formula step = ((number(4) / 700).apply(ScalarOp::Log1p) - low) / (filters + 2);
-  const auto corner = [&](int offset) {
-    const Formula index = positions(b, filters, 1, 2).cast(DataType::Float64) + offset;
-    const Formula hertz = 700 * (index * step + low).apply(ScalarOp::Expm1);
-    return (hertz * (length + 1) / number(2)).apply(ScalarOp::Floor);
-  };
-  const Formula left = corner(0);
-  const Formula peak = corner(1);
-  const Formula right = corner(2);
-  const Formula bin = positions(b, floor_div(length, 2) + 1, 0, 2).cast(DataType::Float64);
-  const Formula slope = where(bin < peak, (bin - left) / (peak - left), (right - bin) / (right - peak));
-  node.set_output(0, where(!bin.equals(peak), slope.at_least(0), 1),
-                  node.type_attribute("output_datatype", DataType::Float32));
   return nullptr;
 }
 
@@ -187,15 +133,12 @@ Family source_family() {
   return {"Constants and generators",
           {
               {kOnnx, "AffineGrid", 20, affine_grid},
-              {kOnnx, "BlackmanWindow", 17, blackman_window},
               {kOnnx, "Constant", 1, constant},
               {kOnnx, "ConstantOfShape", 9, constant_of_shape},
               {kOnnx, "EyeLike", 9, eye_like},
-              {kOnnx, "HammingWindow", 17, hamming_window},
-              {kOnnx, "HannWindow", 17, hann_window},
-              {kOnnx, "MelWeightMatrix", 17, mel_weight_matrix},
               {kOnnx, "OneHot", 9, one_hot},
               {kOnnx, "Range", 11, range},
+              {kMicrosoft, "Range", 1, range},
           }};
 }
 

@@ -5,15 +5,6 @@
 namespace kaon::onnx {
 namespace {
 
-// Cut, or filled with zeros.
-Value with_length(Builder& b, Value x, int axis, const Dim& length) {
-  const Dim kept = min(size_of_axis(b, x, axis), length);
-  const Value padded = pad_axis(b, b.slice(x, axis, 0, kept), axis, 0, length - kept, b.scalar(0, x->type));
-  Dims shape = x->shape;
-  shape[axis] = length;
-  return b.reshape(padded, shape);
-}
-
 // As float64, with both parts.
 Value as_complex(Builder& b, Value x) {
   b.require_at_most(x->shape.back(), 2, "the last axis of a signal");

@@ -1,6 +1,7 @@
 // Unique sorts its slices, and finds where each run of equal ones starts.
 #include "onnx/lower/common.h"
 #include "onnx/lower/host_results.h"
+#include "onnx/lower/strings.h"
 
 namespace kaon::onnx {
 namespace {
@@ -28,7 +29,7 @@ Value placed_at(Builder& b, Value permutation, Value values) {
 Value unique(NodeContext& node, Builder& b) {
   const Value x = node.has_attribute("axis") ? node.input(0) : flattened(b, node.input(0));
   const int axis = node.axis_attribute("axis", 0, x->rank());
-  const Value rows = as_matrix(b, b.move_axis(x, axis, 0), 1);
+  const Value rows = ranked(b, as_matrix(b, b.move_axis(x, axis, 0), 1));
   const Value order = order_of_rows(b, rows);
   const Formula is_start = starts_run(b, b.gather(rows, order, 0));
   Value firsts = b.gather(order, b.compact(is_start), 0);
