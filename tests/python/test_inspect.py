@@ -84,11 +84,11 @@ def test_everything_unsupported_is_listed_beside_the_rest(tmp_path):
 
 def test_refusals_are_listed_past_the_first_and_inside_bodies():
     model = parse("""g (float[n, 1, 4] x, complex64[n] z, int64 count) => (string[] y, string[] w) {
-        [a] w = Cast<to = 8>(x)
+        [a] w = Cast<to = 17>(x)
         p = Mystery(x)
         q = Loop(count, "", x) <body = b (int64 i, bool go, float[n, 1, 4] v) => (bool more, float[] u) {
             more = Identity(go) [b] s = Cast<to = 14>(v) [c] t = Cast<to = 15>(v) u = Abs(v) }>
-        [d] y = Cast<to = 8>(p) }""")
+        [d] y = Cast<to = 17>(p) }""")
     operator, port, *nodes = kaon.inspect(model).unsupported
     assert (operator, port) == ("operator Mystery", "input 'z': the element type complex64 is not supported")
     assert [re.findall(r"Cast node '(.)'", reason) for reason in nodes] == [["a"], ["b"], ["c"], ["d"]]
