@@ -1,5 +1,6 @@
 #include "interruptions.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -20,7 +21,7 @@ bool is_time_for_signals() {
   const Clock::time_point now = Clock::now();
   if (now < due) return false;
   due = now + kInterval;
-  return gettid() == getpid();
+  return syscall(SYS_gettid) == getpid();  // glibc 2.28 has no gettid
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 // A file holds a checksum of the binary, the whole key, and the binary.
 #include "gpu/kernel_cache.h"
 
-#include <unistd.h>
-
 #include <cstdlib>
 #include <fstream>
 #include <iomanip>
+#include <random>
 
 #include "base/fail.h"
 
@@ -54,7 +53,7 @@ void KernelCache::store(const std::string& key, const std::string& binary) const
   if (folder_.empty()) return;
   std::error_code error;
   fs::create_directories(folder_, error);
-  const fs::path path = path_of(key), partial = text(path.string(), '.', gettid());
+  const fs::path path = path_of(key), partial = text(path.string(), '.', std::random_device()());
   std::ofstream file(partial, std::ios::binary);
   file << digest(binary) << key << binary;
   file.close();
