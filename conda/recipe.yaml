@@ -4,14 +4,19 @@ package:
   version: "0.1.0"
 
 source:
-  path: ..
+  - path: ..
+  # Headers alone, at the release that cmake/dependencies.cmake names.
+  - git: https://github.com/mapbox/protozero
+    tag: v1.7.1
+    target_directory: protozero
 
 build:
   skip: not linux
   # Like the wheel, the package holds the module, the command, the library and the drop-in.
   script: >-
-    $PYTHON -m pip install . --verbose --no-deps --no-build-isolation
+    CMAKE_GENERATOR=Ninja $PYTHON -m pip install . --verbose --no-deps --no-build-isolation
     -Ccmake.define.KAON_DOWNLOAD=OFF -Ccmake.define.KAON_BUNDLE_MINIZ=OFF
+    -Ccmake.define.protozero_INCLUDE_DIR=$SRC_DIR/protozero/include
 
 requirements:
   build:
@@ -26,14 +31,13 @@ requirements:
     - libhwy >=1.4
     - libvulkan-headers
     - miniz
-    - nanobind >=3.1,<4
+    - nanobind >=2.12,<4
     - nlohmann_json >=3.11
     - numpy >=2
     - onnxruntime-cpp >=1.24 *cpu
     - pip
-    - protozero
     - python
-    - scikit-build-core >=1.2,<2
+    - scikit-build-core >=1.1,<2
   run:
     - ml_dtypes
     - numpy >=1.24
