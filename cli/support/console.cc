@@ -46,10 +46,12 @@ Console::~Console() {
   erase_live_line();
 }
 
-void Console::print(std::string_view line) {
+void Console::print(std::string_view line) { print_verbatim(printable(line)); }
+
+void Console::print_verbatim(const std::string& line) {
   const std::scoped_lock lock(mutex_);
   erase_live_line();
-  if (!write_now(results_, printable(line) + '\n')) {
+  if (!write_now(results_, line + '\n')) {
     fail(ErrorCode::Io, "cannot print the results: {}", std::generic_category().message(errno));
   }
 }

@@ -11,7 +11,7 @@
 
 namespace kaon::cli {
 
-// All that a command prints. Every line is made printable, since names come from files.
+// All that a command prints. Lines are made printable, since names come from files.
 // Progress is drawn by a thread of its own, because one call of a model can take minutes.
 class Console {
  public:
@@ -23,6 +23,8 @@ class Console {
   // One line of the command's results.
   void print(std::string_view line);
   void print_lines(std::string_view lines);
+  // For a program to read, and not from a file: every byte is kept.
+  void print_verbatim(const std::string& line);
   // One line for the user, beside the results.
   void note(std::string_view line);
   // Says what the command is doing now. Quick commands never show it.

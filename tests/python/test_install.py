@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 
 import kaon
 from build_support import BUILD, EXAMPLES, ROOT, built, exported_symbols, foreign_libraries, run, search_paths
+from models import AWKWARD_NAME
 
 RUN_MODEL = """
 import sys, kaon
@@ -181,6 +182,16 @@ def test_a_program_for_onnxruntime_runs_on_the_installed_drop_in(prefix, particl
         particle_flow, built("examples/drop_in"), env=os.environ | {"LD_LIBRARY_PATH": folder}
     )
     assert capfd.readouterr().err.startswith("Kaon ")
+
+
+def test_kaon_config_serves_a_prefix_with_any_bytes(from_cmake, particle_flow, tmp_path):
+    prefix = shutil.copytree(from_cmake, tmp_path / f"l'{AWKWARD_NAME} (1)", symlinks=True)
+    script = """
+        eval "cc \\"\\$2\\" $("$1" config --cflags --libs) -o example"
+        test -f "$("$1" config --ort-dir)/libonnxruntime.so.1"
+    """
+    run("sh", "-ec", script, "sh", prefix / "bin/kaon", EXAMPLES / "c_api/main.c", cwd=tmp_path)
+    check_first_inference(particle_flow, tmp_path / "example")
 
 
 def test_kaon_config_names_what_is_not_installed(tmp_path):
