@@ -107,6 +107,11 @@ Tensor NpzReader::read(std::size_t array, DataType type) {
   if (mz_zip_reader_file_stat(archive_.get(), entries_[array], &entry) == MZ_FALSE) {
     fail(ErrorCode::Io, "the archive is damaged ({})", archive_->last_error());
   }
+  // The array is allocated before it is unpacked, so its stated size must be credible.
+  constexpr std::uint64_t kBestCompression = 1032;
+  if (entry.m_uncomp_size / kBestCompression > archive_->m_archive_size) {
+    fail(ErrorCode::Io, "the archive is damaged: it is too short to hold {} bytes", entry.m_uncomp_size);
+  }
   EntrySource source(*archive_, entry);
   Tensor tensor = read_npy(source, type);
   source.finish();

@@ -140,3 +140,18 @@ def test_a_flipped_bit_in_an_archive_is_noticed(save, in_awkward_folder):
     damaged[len(damaged) // 2] ^= 1
     (in_awkward_folder / "x.npz").write_bytes(damaged)
     assert "damaged" in refusal("x.npz", IO)
+
+
+def test_an_archive_that_overstates_a_size_takes_no_memory():
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<U1", "fortran_order": False, "shape": (2**29,)})
+    with zipfile.ZipFile("x.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("x.npy", header.getvalue())
+        archive.getinfo("x.npy").file_size += 4 * 2**29
+    assert "too short to hold" in refusal("x.npz", IO)
+
+
+def test_the_best_compression_is_credible():
+    zeros = np.zeros(2**22, "f4")
+    np.savez_compressed("x.npz", x=zeros)
+    assert_arrives_as("x.npz", zeros)
