@@ -61,7 +61,7 @@ test-asan: .venv/requirements-build.txt
 	$(BIN)/ctest --test-dir build/asan --output-on-failure --parallel $(JOBS)
 
 test-tsan: .venv/requirements-build.txt
-	$(call instrument,build/tsan,-DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=thread,session_tests flow_tests)
+	$(call instrument,build/tsan,-DKAON_SANITIZE=thread,session_tests flow_tests)
 	$(BIN)/ctest --test-dir build/tsan --output-on-failure --parallel $(JOBS) --tests-regex '^(session|flow)$$'
 
 test-load: build

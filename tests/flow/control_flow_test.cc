@@ -1,24 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <atomic>
-#include <cstdlib>
-#include <new>
 
 #include "flow/model_writer.h"
-
-namespace {
-std::atomic<std::int64_t> allocations{0};
-}
-
-// Out of line, or GCC sees malloc meet delete.
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* data = std::malloc(bytes + 1)) return data;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* data) noexcept { std::free(data); }
-[[gnu::noinline]] void operator delete(void* data, std::size_t /*bytes*/) noexcept { std::free(data); }
+#include "support/allocations.h"
 
 namespace kaon::test {
 namespace {
@@ -57,10 +42,10 @@ TEST(ControlFlow, AWarmRunAllocatesNothingAndCompilesNothing) {
   run(9, 0, 2);
   run(9, 1, 2);
   const std::size_t scratch = context.scratch_bytes();
-  const std::int64_t before = allocations;
+  const std::int64_t before = allocations();
   const Shape column = run(4, 1, 1).shape();
   const TensorView row = run(2, 0, 2);
-  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(allocations(), before);
   EXPECT_EQ(context.scratch_bytes(), scratch);
   EXPECT_EQ(column, Shape({6, 1}));
   EXPECT_THAT(row.values<float>(), ElementsAre(1, 2, 1, 2, 1, 2, -1, -2));

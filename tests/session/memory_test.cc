@@ -1,24 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <atomic>
-#include <cstdlib>
-#include <new>
-
+#include "support/allocations.h"
 #include "support/networks.h"
-
-namespace {
-
-std::atomic<std::int64_t> allocations{0};
-
-}  // namespace
-
-void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* memory = std::malloc(bytes)) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 
 namespace kaon::test {
 namespace {
@@ -34,9 +17,9 @@ TEST_P(Memory, AWarmContextAllocatesNothing) {
   for (const std::int64_t size : {1, 0, 77, 150}) {
     const Event event = GetParam().event(size);
     const std::vector<Input> inputs = event.inputs();
-    const std::int64_t before = allocations;
+    const std::int64_t before = allocations();
     context.run(inputs, {&output, 1});
-    EXPECT_EQ(allocations, before) << size;
+    EXPECT_EQ(allocations(), before) << size;
     EXPECT_EQ(context.scratch_bytes(), scratch) << size;
   }
 }
