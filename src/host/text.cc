@@ -16,6 +16,8 @@
 namespace kaon::host {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 
 std::span<const char* const> texts_of(const TensorView& x) { return x.values<const char*>(); }
@@ -34,7 +36,7 @@ struct Writer {
     if (data != nullptr) piece.copy(data + size, piece.size());
     size += std::ssize(piece);
   }
-  void end_string() { add({"", 1}); }
+  void end_string() { add("\0"sv); }
   void allocate(OutputAllocator& results) {
     *this = {static_cast<char*>(allocate_scratch(results, 1, size))};
   }

@@ -102,7 +102,11 @@ const Sequence& as_sequence(const Operand& operand) {
 
 Sequence inserted(Builder& b, const Sequence& sequence, const Dim& position, TypedValue item) {
   if (item.type != sequence.type) invalid_model("the tensor is ", item.type, ", expected ", sequence.type);
-  if (!sequence.items || (!position.is_constant() && !sequence.items->empty())) {
+  // Each insertion copies a list, so a long one is packed.
+  constexpr std::size_t kMostListed = 1024;
+  const bool is_long = sequence.items && sequence.items->size() >= kMostListed && sequence.can_pack() &&
+                       sequence.items->front()->rank() == item.value->rank();
+  if (!sequence.items || is_long || (!position.is_constant() && !sequence.items->empty())) {
     return {sequence.type, std::nullopt, sequence.pack(b).with(b, position, item.value)};
   }
   Values items = *sequence.items;

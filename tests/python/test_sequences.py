@@ -130,3 +130,10 @@ def test_sequences_at_the_boundary_are_refused_by_name():
         kaon.InferenceSession(parse("g (seq(float[n]) s) => (int64 y) { y = SequenceLength(s) }"))
     with fails("UNSUPPORTED", "output 's': only tensors"):
         kaon.InferenceSession(parse("g (float[n] x) => (seq(float[n]) s) { s = SequenceConstruct(x) }"))
+
+
+def test_a_long_chain_of_insertions():
+    steps = " ".join(f"v{i + 1} = Neg(v{i}) s{i + 1} = SequenceInsert(s{i}, v{i + 1})" for i in range(1100))
+    text = f"""g (float[n] v0) => (float[] y) {{
+        s0 = SequenceEmpty() {steps} y = ConcatFromSequence<axis = 0>(s1100) }}"""
+    assert_agree(run(parse(text), v0=np.float32([1, 2])), [np.tile(np.float32([-1, -2, 1, 2]), 550)])

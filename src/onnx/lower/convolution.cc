@@ -39,7 +39,7 @@ Value fused_convolution(NodeContext& node, Builder& b) {
   if (!given.empty()) parameters.alpha = given[0];
   if (given.size() > 1) parameters.beta = given[1];
   if (name != "Clip") return name.empty() ? sum : activate(name, sum, parameters);
-  if (given.size() != 2) invalid_model("'activation_params' has ", given.size(), " values, expected 2");
+  require_length("activation_params", given.size(), 2);
   return sum.at_least(given[0]).at_most(given[1]);
 }
 

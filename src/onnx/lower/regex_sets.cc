@@ -121,8 +121,8 @@ std::uint32_t PatternReader::character() {
 
 std::optional<int> PatternReader::number(int base, std::size_t most_digits) {
   unsigned value = 0;
-  const auto [end, error] =
-      std::from_chars(rest.data(), rest.data() + std::min(rest.size(), most_digits), value, base);
+  const std::string_view digits = rest.substr(0, most_digits);
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
   if (error != std::errc()) return std::nullopt;
   rest.remove_prefix(end - rest.data());
   return static_cast<int>(value);

@@ -23,27 +23,34 @@ Value concat(NodeContext& node, Builder& b) {
   return b.concat(node.inputs(), node.axis_attribute("axis", fallback, node.input(0)->rank()));
 }
 
-Dims split_sizes(NodeContext& node, const Dim& total) {
-  if (node.has_attribute("split") || node.has_input(1)) return node.sizes("split", 1, kAnySize);
-  const auto count = static_cast<std::int64_t>(node.output_count());
-  if (node.version() < 18) return Dims(count, floor_div(total, count));  // NOLINT(*-braced-init-list)
+// Where each part starts, and its size. Sums of sizes would grow a term for each part.
+std::pair<Dims, Dims> near_equal_parts(const Dim& total, std::int64_t count) {
   const Dim part = ceil_div(total, count);
-  Dims sizes;
-  for (std::int64_t i = 0; i < count; ++i) sizes.push_back(min(part, max(total - part * i, 0)));
-  return sizes;
+  Dims starts, sizes;
+  for (std::int64_t i = 0; i < count; ++i) {
+    starts.push_back(min(part * i, total));
+    sizes.push_back(min(part, max(total - part * i, 0)));
+  }
+  return {starts, sizes};
+}
+
+std::pair<Dims, Dims> split_parts(NodeContext& node, Builder& b, const Dim& total) {
+  const auto count = static_cast<std::int64_t>(node.output_count());
+  const bool is_listed = node.has_attribute("split") || node.has_input(1);
+  if (!is_listed && node.version() >= 18) return near_equal_parts(total, count);
+  const Dims sizes = is_listed ? node.sizes("split", 1, kAnySize) : Dims(count, floor_div(total, count));
+  if (std::ssize(sizes) != count) invalid_model("there are ", sizes.size(), " sizes for ", count, " outputs");
+  Dims starts = {0};
+  for (const Dim& size : sizes) starts.push_back(starts.back() + size);
+  b.require_equal(starts.back(), total, "the sum of the parts");
+  return {starts, sizes};
 }
 
 Value split(NodeContext& node, Builder& b) {
   const Value x = node.input(0);
   const int axis = node.axis_attribute("axis", 0, x->rank());
-  const Dim total = size_of_axis(b, x, axis);
-  const Dims sizes = split_sizes(node, total);
-  if (sizes.size() != node.output_count()) {
-    invalid_model("there are ", sizes.size(), " sizes for ", node.output_count(), " outputs");
-  }
-  Dims starts = {0};
-  for (const Dim& size : sizes) starts.push_back(starts.back() + size);
-  b.require_equal(starts.back(), total, "the sum of the parts");
+  if (node.output_count() == 0) invalid_model("the node has no outputs");
+  const auto [starts, sizes] = split_parts(node, b, size_of_axis(b, x, axis));
   for (std::size_t i = 0; i < sizes.size(); ++i) node.set_output(i, b.slice(x, axis, starts[i], sizes[i]));
   return nullptr;
 }
