@@ -23,7 +23,9 @@ auto parse_all(std::string_view option, std::span<const std::string> assignments
   return values;
 }
 
-void print_traffic(const std::filesystem::path& model, const InspectOptions& options, Console& console) {
+// Returns a line on its traffic.
+std::string run_once(const std::filesystem::path& model, const InspectOptions& options, Console& console,
+                     Placement& placement) {
   const Session session(model, options.common.session);
   InputOptions random;
   random.values.sizes = options.sizes;
@@ -32,10 +34,10 @@ void print_traffic(const std::filesystem::path& model, const InspectOptions& opt
   console.set_status("running on random inputs");
   Context context(session);
   context.run(as_inputs(session.inputs(), tensors));
-  console.print(fmt::format("  a run copies {} to the GPU and {} back, with {} of scratch memory",
-                            format_bytes(context.traffic().to_device),
-                            format_bytes(context.traffic().from_device),
-                            format_bytes(context.scratch_bytes())));
+  placement = session.placement();
+  return fmt::format("  a run copies {} to the GPU and {} back, with {} of scratch memory",
+                     format_bytes(context.traffic().to_device), format_bytes(context.traffic().from_device),
+                     format_bytes(context.scratch_bytes()));
 }
 
 }  // namespace
@@ -51,11 +53,14 @@ ExitCode inspect(const InspectOptions& options, Console& console) {
   }
   const InputSizes sizes{parse_all("--size", options.sizes, parse_size),
                          parse_all("--shape", options.shapes, parse_shape)};
-  const Inspection inspection = kaon::inspect(model, sizes, session);
+  Inspection inspection = kaon::inspect(model, sizes, session);
+  const bool runs = options.runs && inspection.placement && inspection.placement->device.id != "cpu";
+  const auto run = [&] { return run_once(model, options, console, *inspection.placement); };
+  // Random inputs may fail, so the run comes last unless only it can give the placement.
+  const std::string traffic = runs && inspection.structure_depends_on_inputs ? run() : "";
   console.print_lines(options.json ? to_json(inspection)
                                    : to_table(inspection, options.all ? SIZE_MAX : kShownRows));
-  if (options.runs && !options.json && inspection.placement && inspection.placement->device.id != "cpu")
-    print_traffic(model, options, console);
+  if (runs && !options.json) console.print(traffic.empty() ? run() : traffic);
   return inspection.unsupported.empty() ? ExitCode::Success : ExitCode::Unsupported;
 }
 

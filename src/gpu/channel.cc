@@ -13,29 +13,31 @@ constexpr int kCopyThreads = 256;
 constexpr std::size_t kCopyPiece = 16;
 constexpr std::size_t kStatusBytes = 3 * sizeof(std::int64_t);
 
-}  // namespace
-
-KernelText copy_kernel() {
-  return {.name = "copy",
-          .threads = kCopyThreads,
-          .argument_count = 3,
-          .body = text(
-              "#define TARGET arguments[0]\n#define SOURCE arguments[1]\n#define BYTES i64(arguments[2])\n",
-              kernel_file("copy.kernel"))};
+const Kernel& load_copier(Device& device, const KernelCache& cache) {
+  Kernel& copier = device.kernel(
+      {.name = "copy",
+       .threads = kCopyThreads,
+       .argument_count = 3,
+       .body =
+           text("#define TARGET arguments[0]\n#define SOURCE arguments[1]\n#define BYTES i64(arguments[2])\n",
+                kernel_file("copy.kernel"))});
+  cache.load(device, copier);
+  return copier;
 }
 
-Channel::Channel(Device& device, const Kernel& copier, const std::vector<std::string>& origins,
-                 std::optional<void*> stream)
-    : copier_(copier),
-      origins_(origins),
+}  // namespace
+
+Channel::Channel(Device& device, const KernelCache& cache, std::optional<void*> stream)
+    : device_(device),
+      copier_(load_copier(device, cache)),
       stream_(device.open_stream(stream)),
-      own_scratch_(device, *stream_, Device::Place::Device, 1),
-      staging_(device, *stream_, Device::Place::Host, 1),
+      own_scratch_(device, *stream_, Device::Place::Device),
+      staging_(device, *stream_, Device::Place::Host),
       status_(device.allocate(kStatusBytes, Device::Place::Host)) {
   std::memset(status_->host, 0, kStatusBytes);
 }
 
-Channel::~Channel() {
+void Channel::drain() noexcept {
   try {
     stream_->wait();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that has failed runs nothing any more
@@ -55,12 +57,25 @@ void Channel::drop_unsent() {
 
 void Channel::begin_run(const Scratch* scratch) {
   drop_unsent();
-  own_scratch_.take_back();
   scratch_ = scratch;
-  scratch_used_ = 0;
   traffic_ = {};
   launch_times_.clear();
-  ++run_number_;
+}
+
+void Channel::reuse_scratch() {
+  own_scratch_.take_back();
+  scratch_used_ = 0;
+  ++scratch_turn_;
+}
+
+void Channel::review_memory() {
+  own_scratch_.review();
+  staging_.review();
+}
+
+void Channel::free_memory() {
+  own_scratch_.free_blocks();
+  staging_.free_blocks();
 }
 
 Address Channel::take_scratch(std::size_t bytes) {
@@ -157,18 +172,18 @@ void Channel::report_failure() const {
   auto* words = reinterpret_cast<std::int64_t*>(status_->host);
   const auto step = static_cast<std::size_t>(std::atomic_ref(words[0]).exchange(0));
   if (step == 0) return;
-  invalid_argument(origins_.at(step - 1), "index ", words[1], " is out of range for an axis of size ",
+  invalid_argument(device_.origin_of(step), "index ", words[1], " is out of range for an axis of size ",
                    words[2]);
 }
 
 Address Lease::reserve(Channel& channel, std::size_t bytes, std::size_t kept) {
-  const bool is_held = run_number_ == channel.run_number();
+  const bool is_held = scratch_turn_ == channel.scratch_turn();
   if (is_held && bytes <= bytes_) return address_;
   const std::size_t size = is_held ? std::max(bytes, 2 * bytes_) : bytes;
   const Address address = channel.take_scratch(size);
   channel.copy(address, address_, kept);
   bytes_ = size;
-  run_number_ = channel.run_number();
+  scratch_turn_ = channel.scratch_turn();
   return address_ = address;
 }
 

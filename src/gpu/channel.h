@@ -2,34 +2,35 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "base/ticks.h"
+#include "gpu/kernel_cache.h"
 #include "gpu/pool.h"
 #include "kaon/lane.h"
 
 namespace kaon::gpu {
 
-// The kernel that a channel copies with.
-KernelText copy_kernel();
-
 class Channel {
  public:
-  // `origins` names the steps that may report a bad index.
-  Channel(Device& device, const Kernel& copier, const std::vector<std::string>& origins,
-          std::optional<void*> stream = std::nullopt);
+  Channel(Device& device, const KernelCache& cache, std::optional<void*> stream = std::nullopt);
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
-  ~Channel();
+  ~Channel() { drain(); }
 
   // What a failed run left behind.
   void drop_unsent();
-  // Does that, and takes back the scratch memory. `scratch` lasts for the run.
+  // Does that, and starts the counts again. `scratch` lasts for the run.
   void begin_run(const Scratch* scratch = nullptr);
-  std::uint64_t run_number() const { return run_number_; }
+  // Takes back all the scratch memory, and so ends each Lease.
+  void reuse_scratch();
+  std::uint64_t scratch_turn() const { return scratch_turn_; }
   Address take_scratch(std::size_t bytes);
+  // These two are for a channel with nothing in flight. The first counts a run, and frees the memory if the
+  // last runs have left most of it unused.
+  void review_memory();
+  void free_memory();
 
   // The caller adds the kernel's arguments to what this returns.
   std::vector<std::uint64_t>& launch(const Kernel& kernel, std::int64_t groups);
@@ -42,6 +43,8 @@ class Channel {
   void submit();
   // Submits first. Throws if a kernel has met a bad index.
   void wait();
+  // Waits only for what has been submitted, and reports nothing.
+  void drain() noexcept;
   // A function for another thread, which waits in the same way for what has been submitted.
   std::function<void()> mark();
 
@@ -68,8 +71,8 @@ class Channel {
   void forget_commands();
   void report_failure() const;
 
+  Device& device_;
   const Kernel& copier_;
-  const std::vector<std::string>& origins_;
   std::unique_ptr<Stream> stream_;
   Pool own_scratch_;
   Pool staging_;
@@ -80,7 +83,7 @@ class Channel {
   std::vector<Download> downloads_;
   const Scratch* scratch_ = nullptr;
   std::size_t scratch_used_ = 0;
-  std::uint64_t run_number_ = 0;
+  std::uint64_t scratch_turn_ = 0;
   Traffic traffic_;
 };
 
@@ -93,7 +96,7 @@ class Lease {
  private:
   Address address_ = 0;
   std::size_t bytes_ = 0;
-  std::uint64_t run_number_ = 0;
+  std::uint64_t scratch_turn_ = 0;
 };
 
 }  // namespace kaon::gpu

@@ -7,8 +7,8 @@
 
 namespace kaon::gpu {
 
-CpuSide::CpuSide(const cpu::Executable& executable, const cpu::Threads& threads)
-    : executable_(executable), frame_{.account = &account_}, crew_(executable, frame_, threads) {
+CpuSide::CpuSide(const cpu::Executable& executable, MemoryAccount& memory, const cpu::Threads& threads)
+    : executable_(executable), frame_{.account = &memory}, crew_(executable, frame_, threads) {
   for (const plan::Space& space : executable.plan.spaces) frame_.add_space(space.constant.get());
 }
 

@@ -13,7 +13,7 @@ class Meter;
 // as on the device, so the CPU's routines run the plan as it is.
 class CpuSide {
  public:
-  CpuSide(const cpu::Executable& executable, const cpu::Threads& threads);
+  CpuSide(const cpu::Executable& executable, MemoryAccount& memory, const cpu::Threads& threads);
 
   // Waits for the channel. A Bind changes `registers`, and the results of a Host operation change `spaces`.
   void run(Executable::Split split, Channel& channel, std::vector<std::int64_t>& registers,
@@ -32,7 +32,6 @@ class CpuSide {
                     std::vector<Lease>& leases);
 
   const cpu::Executable& executable_;
-  MemoryAccount account_;
   cpu::Frame frame_;
   cpu::Crew crew_;
   // Of the split that is running.

@@ -92,20 +92,6 @@ std::shared_ptr<Device> choose_device(const SessionOptions& options, const Logge
   fail(ErrorCode::Device, "the device '", id, "' is not available (", reasons, ")");
 }
 
-Kernel& Device::kernel(const KernelText& text) {
-  std::unique_ptr<Kernel> made(
-      new Kernel{text.name, translate(text), text.threads, text.argument_count, text.uses_matrix_units});
-  const std::string_view source = made->source;
-  const std::lock_guard lock(kernels_mutex_);
-  return *kernels_.try_emplace(source, std::move(made)).first->second;
-}
-
-bool Device::remember(const std::string& question, const std::function<bool()>& find_out) {
-  const std::lock_guard lock(answers_mutex_);
-  if (const auto known = answers_.find(question); known != answers_.end()) return known->second;
-  return answers_[question] = find_out();
-}
-
 }  // namespace kaon::gpu
 
 kaon::DeviceList kaon::list_devices() {

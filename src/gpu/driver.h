@@ -122,6 +122,9 @@ class Device {
   Kernel& kernel(const KernelText& text);
   // The answer that `find_out` gave the first time that this device was asked.
   bool remember(const std::string& question, const std::function<bool()>& find_out);
+  // A kernel names its step to the host by a number, from 1, which stands for the start of a message.
+  std::uint64_t number_of(const std::string& origin);
+  std::string origin_of(std::uint64_t number);
 
   DeviceInfo info;
   Traits traits{};
@@ -134,6 +137,8 @@ class Device {
   std::unordered_map<std::string_view, std::unique_ptr<Kernel>> kernels_;  // by source
   std::mutex answers_mutex_;
   std::unordered_map<std::string, bool> answers_;
+  std::mutex origins_mutex_;
+  std::unordered_map<std::string, std::uint64_t> origins_;
 };
 
 // What the two drivers give. Each throws ErrorCode::Device if its library is absent.

@@ -39,7 +39,7 @@ class Builder {
 
   void add(plan::Group& group, std::vector<Executable::Action>& actions) {
     plan::Step& first = group.steps.front();
-    const std::string_view obstacle = obstacle_to(work_of(first), loader_.settings.device->traits);
+    const std::string_view obstacle = obstacle_to(demand_of(first), loader_.settings.device->traits);
     const bool binds = std::holds_alternative<op::Bind>(first.op);
     loader_.placement.waits += is_control(first.op) ? 1 : 0;
     for (const plan::Step& step : group.steps) {

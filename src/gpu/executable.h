@@ -48,7 +48,6 @@ class Program {
  public:
   Program(plan::Plan plan, const Settings& settings);
 
-  const Resident& resident() const { return resident_; }
   const Executable& executable() const { return *executable_; }
   const Placement& placement() const { return placement_; }
 

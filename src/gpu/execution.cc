@@ -44,7 +44,8 @@ Execution::Execution(const Executable& executable, const Surroundings& surroundi
       spaces_(executable.constants),
       leases_(spaces_.size()),
       calls_(executable.call_count) {
-  if (executable.on_cpu) cpu_side_ = std::make_unique<CpuSide>(*executable.on_cpu, surroundings.threads);
+  if (executable.on_cpu)
+    cpu_side_ = std::make_unique<CpuSide>(*executable.on_cpu, surroundings.memory, surroundings.threads);
 }
 
 Execution::~Execution() = default;

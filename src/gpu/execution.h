@@ -17,6 +17,7 @@ class Meter;
 struct Surroundings {
   Channel& channel;
   const cpu::Threads& threads;
+  MemoryAccount& memory;  // for the steps that are left to the CPU
   const std::atomic<bool>* cancelled;
   Meter* meter = nullptr;  // while profiling
 };

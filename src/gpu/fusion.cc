@@ -40,9 +40,9 @@ class Fuser {
       : list_(list), settings_(settings), uses_(list.buffers.size()) {
     for (std::size_t stage = 0; stage < list.stages.size(); ++stage) {
       for (Task& task : list.stages[stage].tasks) {
-        if (const kernels::RegionPooling* how = sampled_regions(work_of(task))) plan_result(task, *how);
+        if (const kernels::RegionPooling* how = sampled_regions(demand_of(task))) plan_result(task, *how);
         const bool has_kernel =
-            !is_control(task.op) && obstacle_to(work_of(task), settings.device->traits).empty();
+            !is_control(task.op) && obstacle_to(demand_of(task), settings.device->traits).empty();
         nodes_.push_back({&task, stage, has_kernel});
       }
     }
@@ -93,10 +93,10 @@ class Fuser {
     std::vector<Use> reads;
   };
 
-  Work work_of(const Task& task) const {
-    Work work{task.op, {}, task.weights};
-    for (const View& operand : task.operands) work.types.push_back(list_.buffers[operand.buffer].type);
-    return work;
+  Demand demand_of(const Task& task) const {
+    Demand demand{task.op, {}, task.weights};
+    for (const View& operand : task.operands) demand.types.push_back(list_.buffers[operand.buffer].type);
+    return demand;
   }
 
   // Its size is known, so it becomes an ordinary result, in place of the list of sizes that nothing reads.
@@ -147,7 +147,7 @@ class Fuser {
       if (!is<op::Dense>(task)) return false;
       const std::vector<std::int64_t>& shape = task.weights[0].shape;
       return shape[0] > 0 && shape[0] <= kDeepestInChain && shape[1] > 0 && shape[1] <= kWidestInChain &&
-             takes_halves(work_of(task), settings_.halves);
+             takes_halves(demand_of(task), settings_.halves);
     };
     const View& rows = second.operands[0];
     if (!is_layer(first) || !is_layer(second) || first.operands.size() > 2) return false;
@@ -187,12 +187,12 @@ class Fuser {
     const Uses& uses = uses_[buffer];
     const auto gives_halves = [](Use use) { return ends_by_widening(*use.node->task); };
     const auto is_half_product = [this](Use use) {
-      return takes_halves(work_of(*use.node->task), settings_.halves);
+      return takes_halves(demand_of(*use.node->task), settings_.halves);
     };
     // A product without weights follows the 16-bit products that feed it.
     const auto rounds = [&](Use use) {
       const Task& reader = *use.node->task;
-      if (static_cast<std::size_t>(use.view - reader.operands.data()) >= factor_count(work_of(reader)))
+      if (static_cast<std::size_t>(use.view - reader.operands.data()) >= factor_count(demand_of(reader)))
         return false;
       return is_half_product(use) ||
              (reader.weights.empty() && std::ranges::all_of(uses.writes, is_half_product));

@@ -35,6 +35,19 @@ fs::path default_folder() {
 KernelCache::KernelCache(const std::optional<fs::path>& folder)
     : folder_(folder ? *folder : default_folder()) {}
 
+std::optional<std::string> KernelCache::load(Device& device, Kernel& kernel) const {
+  const std::lock_guard lock(kernel.loading);
+  if (kernel.loaded) return std::nullopt;
+  const std::string key = device.compiler() + kernel.source;
+  std::optional<std::string> remarks, binary = find(key);
+  if (!binary) {
+    binary = device.compile(kernel.source, remarks.emplace());
+    store(key, *binary);
+  }
+  kernel.loaded = device.load(kernel, *binary);
+  return remarks;
+}
+
 fs::path KernelCache::path_of(const std::string& key) const { return folder_ / (digest(key) + ".kernel"); }
 
 std::optional<std::string> KernelCache::find(const std::string& key) const {

@@ -1,57 +1,31 @@
 #include "gpu/loader.h"
 
-#include <algorithm>
 #include <atomic>
 
 #include "base/fail.h"
+#include "gpu/placement.h"
 
 namespace kaon::gpu {
 
 Loader::Loader(const Settings& given, Resident& resident, Placement& placement)
     : settings(given),
       placement(placement),
-      resident_(resident),
-      channel_(*given.device, load_copier(), resident.origins),
+      channel_(*given.device, given.cache),
       weights_(*given.device, channel_, resident.weights) {}
-
-const Kernel& Loader::load_copier() {
-  Kernel& copier = settings.device->kernel(copy_kernel());
-  load(copier);
-  return *(resident_.copier = &copier);
-}
 
 const Kernel& Loader::kernel(const KernelText& text) {
   return **kernels_.insert(&settings.device->kernel(text)).first;
 }
 
-std::uint64_t Loader::number_step(const graph::Origin& origin) {
-  resident_.origins.push_back(origin ? *origin + ": " : "");
-  return resident_.origins.size();
+std::uint64_t Loader::number_step(const graph::Origin& origin) const {
+  return settings.device->number_of(origin ? *origin + ": " : "");
 }
 
 void Loader::place(std::string_view name, std::string_view reason) {
   const bool on_cpu = !reason.empty();
-  if (placement.nodes++ == 0 || on_cpu != last_was_on_cpu_) ++placement.splits;
+  if (placement.nodes == 0 || on_cpu != last_was_on_cpu_) ++placement.splits;
   last_was_on_cpu_ = on_cpu;
-  std::vector<Placement::Operations>& list = on_cpu ? placement.on_cpu : placement.on_gpu;
-  auto known = std::ranges::find_if(
-      list, [&](const Placement::Operations& other) { return other.name == name && other.reason == reason; });
-  if (known == list.end()) known = list.insert(known, {std::string(name), 0, std::string(reason)});
-  ++known->count;
-}
-
-std::optional<std::string> Loader::load(Kernel& kernel) const {
-  Device& device = *settings.device;
-  const std::lock_guard lock(kernel.loading);
-  if (kernel.loaded) return std::nullopt;
-  const std::string key = device.compiler() + kernel.source;
-  std::optional<std::string> remarks, binary = settings.cache.find(key);
-  if (!binary) {
-    binary = device.compile(kernel.source, remarks.emplace());
-    settings.cache.store(key, *binary);
-  }
-  kernel.loaded = device.load(kernel, *binary);
-  return remarks;
+  add_operations(placement, {std::string(name), 1, std::string(reason)});
 }
 
 void Loader::refuse_fallback() const {
@@ -71,7 +45,7 @@ void Loader::finish() {
   const auto take_kernels = [&](int /*thread*/) {
     for (std::size_t i = next++; i < kernels.size(); i = next++) {
       try {
-        remarks[i] = load(*kernels[i]);
+        remarks[i] = settings.cache.load(*settings.device, *kernels[i]);
       } catch (...) {
         failures[i] = std::current_exception();
         next = kernels.size();
@@ -94,9 +68,6 @@ void Loader::finish() {
                text("GPU kernels: ", kernels.size(), ", of which ", compiled, " had to be compiled"));
   channel_.wait();
   placement.weight_bytes = channel_.traffic().to_device;
-  for (auto* list : {&placement.on_gpu, &placement.on_cpu}) {
-    std::ranges::stable_sort(*list, std::greater(), &Placement::Operations::count);
-  }
 }
 
 }  // namespace kaon::gpu

@@ -1,6 +1,9 @@
 #include "gpu/pool.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "base/memory.h"
 
 namespace kaon::gpu {
 
@@ -17,11 +20,25 @@ Pool::Piece Pool::take(std::size_t bytes) {
     stream_.wait();
     block.reset();
   }
-  if (!block)
-    block = device_.allocate(std::max(kLeastBlock, aligned(bytes + bytes / 8 * spare_eighths_)), place_);
+  // Events vary a little in size.
+  if (!block) block = device_.allocate(std::max(kLeastBlock, aligned(bytes + bytes / 8)), place_);
   const Piece piece{block->address + used_, block->host == nullptr ? nullptr : block->host + used_};
   used_ += bytes;
+  taken_ += bytes;
+  most_taken_ = std::max(most_taken_, taken_);
   return piece;
+}
+
+void Pool::review() {
+  constexpr std::size_t kWorthFreeing = std::size_t{16} << 20;
+  if (++runs_ < MemoryAccount::kRunsPerReview) return;
+  runs_ = 0;
+  if (bytes() > 2 * std::exchange(most_taken_, 0) + kWorthFreeing) free_blocks();
+}
+
+void Pool::free_blocks() {
+  take_back();
+  blocks_.clear();
 }
 
 std::size_t Pool::bytes() const {

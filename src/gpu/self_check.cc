@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "gpu/host_execution.h"
 #include "gpu/support.h"
+#include "gpu/top_execution.h"
 #include "graph/builder.h"
 
 namespace kaon::gpu {
@@ -52,7 +52,10 @@ std::vector<float> run_probe(bool attends, Settings settings, Settings::Units un
   settings.units = units;
   const Program program(make_plan(probe(attends), settings), settings);
   OneOutput output;
-  HostExecution(program, {}, nullptr).run({}, output);
+  Channel channel(*settings.device, settings.cache);
+  MemoryAccount memory;
+  TopExecution(program, {channel, settings.threads, memory, nullptr})
+      .run({}, Device::Place::Host, output, Device::Place::Host);
   return output.values;
 }
 
@@ -91,7 +94,7 @@ const MatrixUnits* sound_matrix_units(const Settings& settings, bool attends) {
 
 const MatrixUnits* matrix_units_for(const RoutineContext& context) {
   const Settings& settings = context.loader.settings;
-  if (!takes_halves(work_of(context.step), settings.halves)) return nullptr;
+  if (!takes_halves(demand_of(context.step), settings.halves)) return nullptr;
   const MatrixUnits* units =
       sound_matrix_units(settings, std::holds_alternative<graph::op::Attention>(context.step.op));
   if (units != nullptr) ++context.loader.placement.on_matrix_units;

@@ -6,12 +6,13 @@
 #include <span>
 
 #include "cpu/execution.h"
-#include "kaon/device.h"
+#include "kaon/lane.h"
 
 namespace kaon {
 namespace gpu {
-class HostExecution;
+class Channel;
 class Program;
+class TopExecution;
 }  // namespace gpu
 
 // At most one of the two is set.
@@ -20,15 +21,17 @@ struct Compiled {
   std::shared_ptr<const gpu::Program> on_gpu{};
 };
 
-// What a context lends to all that it runs.
+// What a context or a lane lends to all that it runs.
 struct Facilities {
   const cpu::Threads& threads;
   MemoryAccount& memory;
   const std::atomic<bool>* cancelled;  // loops stop whenever it is set
   Ledger* ledger;                      // null unless the session profiles
+  gpu::Channel* channel;               // null on the CPU
+  bool is_lane = false;                // the caller's tensors are in the device's memory
 };
 
-// Runs on tensors in the host's memory, one call at a time.
+// Runs one call at a time.
 class Executor {
  public:
   Executor(const Compiled& compiled, const Facilities& facilities);
@@ -36,12 +39,15 @@ class Executor {
 
   // The inputs are in the plan's order.
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
-  std::size_t device_bytes() const;
-  Traffic traffic() const;
+  // The same, but even a lane's outputs are in the host's memory.
+  void ask(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
+  // Only on a GPU.
+  Lane::Needs needs(std::span<const TensorView* const> inputs) const;
 
  private:
+  bool is_lane_;
   std::unique_ptr<cpu::Execution> on_cpu_;
-  std::unique_ptr<gpu::HostExecution> on_gpu_;
+  std::unique_ptr<gpu::TopExecution> on_gpu_;
 };
 
 }  // namespace kaon

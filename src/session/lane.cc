@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "gpu/execution.h"
+#include "gpu/channel.h"
+#include "gpu/settings.h"
 #include "session/caller_buffers.h"
 #include "session/errands.h"
 #include "session/session_impl.h"
@@ -11,15 +12,15 @@
 namespace kaon {
 namespace {
 
-const gpu::Program& program_of(const Model& model) {
-  if (model.placement.device.id == "cpu")
-    invalid_argument("a lane needs a session on a GPU, and this one is on the CPU");
-  if (model.variants) unsupported("a lane cannot run a model whose structure depends on its inputs");
-  return *model.compiled.on_gpu;
+const gpu::Settings& gpu_of(const Model& model) {
+  if (!model.gpu) invalid_argument("a lane needs a session on a GPU, and this one is on the CPU");
+  return *model.gpu;
 }
 
 // A GPU stops for good at a misaligned address.
-void require_aligned(const TensorView& tensor, std::string_view role, std::string_view name) {
+void require_usable(const TensorView& tensor, std::string_view role, std::string_view name) {
+  if (tensor.type() == DataType::String)
+    unsupported(role, " '", name, "' holds strings, which a lane cannot have");
   if (gpu::address_of(tensor.data()) % size_of(tensor.type()) == 0) return;
   invalid_argument(role, " '", name, "' is not aligned for ", tensor.type());
 }
@@ -31,16 +32,26 @@ class Lane::Impl {
   Impl(std::shared_ptr<const Session::Impl> given, std::optional<void*> stream)
       : session(std::move(given)),
         model(session->model),
-        resident(program_of(model).resident()),
-        channel(*resident.device, *resident.copier, resident.origins, stream),
-        execution(program_of(model).executable(), {channel, model.threads, nullptr}),
-        ordered(model.inputs.size()) {}
+        memory(model.memory_limit),
+        channel(*gpu_of(model).device, gpu_of(model).cache, stream),
+        ordered(model.inputs.size() + (model.variants ? model.overridable.size() : 0)) {
+    const Facilities facilities{model.threads, memory, nullptr, nullptr, &channel, true};
+    if (model.variants) {
+      variants.emplace(*model.variants, facilities);
+    } else {
+      execution.emplace(model.compiled, facilities);
+    }
+  }
+  // The weights of a variant may go with `variants`.
+  ~Impl() { channel.drain(); }
 
   std::shared_ptr<const Session::Impl> session;
   const Model& model;
-  const gpu::Resident& resident;
+  MemoryAccount memory;
   gpu::Channel channel;
-  gpu::Execution execution;
+  // One of these two is empty.
+  std::optional<Executor> execution;
+  std::optional<VariantExecution> variants;
   std::vector<const TensorView*> ordered;
   Errands errands;
 };
@@ -53,18 +64,18 @@ Lane::~Lane() = default;
 
 Lane::Needs Lane::needs(std::span<const Input> inputs) const {
   put_in_order(impl_->model.inputs, inputs, impl_->ordered);
-  return impl_->execution.needs(impl_->ordered);
+  return impl_->execution ? impl_->execution->needs(impl_->ordered) : impl_->variants->needs(impl_->ordered);
 }
 
 void Lane::enqueue(std::span<const Input> inputs, std::span<OutputBuffer> outputs, const Scratch& scratch) {
   put_in_order(impl_->model.inputs, inputs, impl_->ordered);
   CallerBuffers buffers(impl_->model, inputs, outputs);
-  for (const Input& input : inputs) require_aligned(input.tensor, "input", input.name);
+  for (const Input& input : inputs) require_usable(input.tensor, "input", input.name);
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    require_aligned(outputs[i].view(), "output", impl_->model.outputs[i].name);
+    require_usable(outputs[i].view(), "output", impl_->model.outputs[i].name);
   impl_->channel.begin_run(&scratch);
-  impl_->execution.run(impl_->ordered, buffers);
-  impl_->channel.submit();
+  impl_->execution ? impl_->execution->run(impl_->ordered, buffers)
+                   : impl_->variants->run(impl_->ordered, buffers);
 }
 
 void Lane::run_async(std::span<const Input> inputs, std::span<OutputBuffer> outputs, const Scratch& scratch,
@@ -89,7 +100,7 @@ std::shared_ptr<void> Lane::allocate(std::size_t bytes) const {
     std::shared_ptr<gpu::Device> device;
     std::unique_ptr<gpu::Memory> memory;
   };
-  const std::shared_ptr<gpu::Device>& device = impl_->resident.device;
+  const std::shared_ptr<gpu::Device>& device = impl_->model.gpu->device;
   const auto owner = std::make_shared<Owner>(
       device, device->allocate(std::max<std::size_t>(bytes, 1), gpu::Device::Place::Device));
   return {owner, gpu::pointer_to(owner->memory->address)};

@@ -60,12 +60,12 @@ void settle_precision(Model& model, bool on_gpu, const SessionOptions& options) 
 }
 
 Variants::Compile variant_compiler(std::vector<std::byte> bytes, onnx::ImportOptions import_options,
-                                   const Model& model, GpuSettings gpu, SessionOptions options) {
+                                   const Model& model, SessionOptions options) {
   import_options.feeds_initializers = !model.overridable.empty();
   import_options.logger = nullptr;  // it has had the warnings
   import_options.data = onnx::keep_files(onnx::proto::parse_model(bytes), import_options.data);
   return [bytes = std::move(bytes), import_options = std::move(import_options), options = std::move(options),
-          isa = model.isa, gpu = std::move(gpu), declared = model.outputs,
+          isa = model.isa, gpu = model.gpu, declared = model.outputs,
           profiler = model.profiler.get()](const onnx::Answers& answers) {
     const FloatControl float_control;
     onnx::ImportOptions own = import_options;
@@ -115,18 +115,20 @@ Model load(const SessionOptions& options, const onnx::DataSource& data, const Re
                 isa,
                 options.memory_limit};
     model.threads = threads_of(options);
-    const GpuSettings gpu = gpu_settings(std::move(device), model, options);
+    const GpuSettings& gpu = model.gpu = gpu_settings(std::move(device), model, options);
     if (gpu) model.placement.device = gpu->device->info;
     if (options.profile) model.profiler = std::make_unique<Profiler>(options.profile_spans);
     model.overridable = std::move(imported.overridable);
     model.returns_made_text =
         imported.makes_text && std::ranges::count(model.outputs, DataType::String, &TensorInfo::type) > 0;
     if (!kept.empty()) {
-      (imported.is_question ? model.variants : model.overriding) = std::make_unique<const Variants>(
-          open_inputs(std::move(imported.unranked_inputs), model),
-          variant_compiler(std::move(kept), import_options, model, gpu, options));
+      (imported.is_question ? model.variants : model.overriding) =
+          std::make_unique<const Variants>(open_inputs(std::move(imported.unranked_inputs), model),
+                                           variant_compiler(std::move(kept), import_options, model, options));
     }
-    if (!imported.is_question) {
+    if (imported.is_question) {
+      model.placement.waits = gpu ? 1 : 0;  // until a run shows how many
+    } else {
       model.compiled = compile(std::move(imported.graph), isa, gpu.get(), options, model.profiler.get());
       if (gpu) model.placement = model.compiled.on_gpu->placement();
     }

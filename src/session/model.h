@@ -9,6 +9,9 @@
 #include "session/variants.h"
 
 namespace kaon {
+namespace gpu {
+struct Settings;
+}
 
 // All that is immutable in a session.
 struct Model {
@@ -22,6 +25,7 @@ struct Model {
   Compiled compiled{};
   std::unique_ptr<const Variants> variants{};
   cpu::Threads threads{};
+  std::shared_ptr<const gpu::Settings> gpu{};  // null on the CPU
   Placement placement{};
   std::vector<TensorInfo> overridable{};
   // Beside `compiled`, for the calls that feed one of those. Null if the model's source was not kept.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "gpu/channel.h"
+#include "gpu/settings.h"
 
 namespace kaon {
 namespace {
@@ -41,14 +43,23 @@ Runner::Runner(const Model& model)
     : model_(model),
       memory_(model.memory_limit),
       ledger_(model.profiler ? &model.profiler->ledger() : nullptr),
+      channel_(model.gpu ? std::make_unique<gpu::Channel>(*model.gpu->device, model.gpu->cache) : nullptr),
       uses_variants_(model.variants != nullptr),
       ordered_(model.inputs.size() + model.overridable.size()),
       given_(model.outputs.size()) {
   start_afresh();
 }
 
+Runner::~Runner() = default;
+
+std::size_t Runner::scratch_bytes() const {
+  return memory_.held() + (channel_ ? channel_->scratch_bytes() : 0);
+}
+Traffic Runner::traffic() const { return channel_ ? channel_->traffic() : Traffic(); }
+
 void Runner::start_afresh() {
-  const Facilities facilities{model_.threads, memory_, &cancelled_, ledger_};
+  const Facilities facilities{model_.threads, memory_, &cancelled_, ledger_, channel_.get()};
+  if (channel_) channel_->free_memory();
   const auto& variants = model_.variants ? model_.variants : model_.overriding;
   if (variants) variants_ = std::make_unique<VariantExecution>(*variants, facilities);
   if (!model_.variants) execution_ = std::make_unique<Executor>(model_.compiled, facilities);
@@ -60,6 +71,7 @@ void Runner::execute(OutputAllocator& outputs) {
 }
 
 void Runner::attempt(OutputAllocator& outputs) try {
+  if (channel_) channel_->begin_run();
   if (!model_.returns_made_text) return execute(outputs);
   TextKeeper keeper(outputs);
   execute(keeper);
@@ -79,6 +91,7 @@ void Runner::run(std::span<const Input> inputs, OutputAllocator& outputs) {
   uses_variants_ = overrides || !execution_;
   report_exhaustion([&] {
     if (memory_.finds_waste()) start_afresh();
+    if (channel_) channel_->review_memory();
     // What earlier calls left must not make this one fail, so near the limit it gets a second chance.
     if (memory_.held() > model_.memory_limit / 64) {
       RecalledOutputs recalled(outputs, given_);

@@ -19,13 +19,11 @@ void put_in_order(const std::vector<TensorInfo>& expected, std::span<const Input
 class Runner {
  public:
   explicit Runner(const Model& model);
+  ~Runner();
 
   void run(std::span<const Input> inputs, OutputAllocator& outputs);
-  std::size_t scratch_bytes() const {
-    return memory_.held() + (execution_ ? execution_->device_bytes() : 0) +
-           (variants_ ? variants_->device_bytes() : 0);
-  }
-  Traffic traffic() const { return uses_variants_ ? variants_->traffic() : execution_->traffic(); }
+  std::size_t scratch_bytes() const;
+  Traffic traffic() const;
   // What the last call's outputs point to.
   KeptText take_text() { return std::move(text_); }
   // From any thread.
@@ -41,6 +39,7 @@ class Runner {
   MemoryAccount memory_;
   Ledger* ledger_;  // while profiling
   std::atomic<bool> cancelled_{false};
+  std::unique_ptr<gpu::Channel> channel_;  // on a GPU
   // One of these two may be null.
   std::unique_ptr<Executor> execution_;
   std::unique_ptr<VariantExecution> variants_;

@@ -36,7 +36,12 @@ const std::vector<TensorInfo>& Session::overridable_initializers() const { retur
 const Metadata& Session::metadata() const { return impl_->model.metadata; }
 std::string_view Session::isa() const { return name_of(impl_->model.isa); }
 DataType Session::lowest_precision() const { return impl_->model.lowest_precision; }
-const Placement& Session::placement() const { return impl_->model.placement; }
+
+const Placement& Session::placement() const {
+  const Model& model = impl_->model;
+  const Placement* latest = model.variants ? model.variants->placements().shown() : nullptr;
+  return latest != nullptr ? *latest : model.placement;
+}
 
 Profile Session::profile() const {
   Profile profile = ledger_of(impl_->model).read();

@@ -18,8 +18,8 @@ class VariantExecution {
 
   // The overridable initializers follow the inputs, and are null unless they are fed.
   void run(std::span<const TensorView* const> inputs, OutputAllocator& outputs);
-  std::size_t device_bytes() const;
-  Traffic traffic() const { return traffic_; }
+  // Throws if the structure depends on more than the inputs' ranks.
+  Lane::Needs needs(std::span<const TensorView* const> inputs);
 
  private:
   struct Node {
@@ -30,12 +30,14 @@ class VariantExecution {
     std::shared_ptr<const Variant> variant;
     Executor execution;
     std::vector<Node*> next;
+    const Placement* placement = nullptr;  // on a GPU: of the whole path to here
   };
 
-  void run_node(Node& node, OutputAllocator& outputs);
+  // Fills `fed_` too.
   Node& first_node(std::span<const TensorView* const> inputs);
-  Node& follow(std::vector<Node*>& choices, const onnx::Answers& before, const TensorView& answer);
-  Node& add_node(std::vector<Node*>& choices, onnx::Answers answers);
+  // `before` is null for the first.
+  Node& follow(Node* before, const TensorView& answer);
+  Node& add_node(Node* before, onnx::Answers answers);
 
   const Variants& variants_;
   Facilities facilities_;
@@ -45,7 +47,6 @@ class VariantExecution {
   std::vector<std::int64_t> ranks_;
   std::vector<const TensorView*> fed_;
   ReusedOutputs answer_{1};
-  Traffic traffic_;
 };
 
 }  // namespace kaon

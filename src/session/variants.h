@@ -12,6 +12,7 @@
 
 #include "onnx/import.h"
 #include "session/executor.h"
+#include "session/path_placements.h"
 
 namespace kaon {
 
@@ -35,12 +36,14 @@ class Variants {
   // The inputs that declare no shape, and the overridable initializers. Their ranks are the first answer.
   const std::vector<std::size_t>& open_inputs() const { return open_inputs_; }
   std::shared_ptr<const Variant> find(const onnx::Answers& answers) const;
+  PathPlacements& placements() const { return placements_; }
 
  private:
   std::vector<std::size_t> open_inputs_;
   Compile compile_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const Variant>> kept_;
+  mutable PathPlacements placements_;
 };
 
 }  // namespace kaon

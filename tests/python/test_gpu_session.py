@@ -7,6 +7,7 @@ import pytest
 import kaon
 from build_support import EXAMPLES, built, run
 from cli_support import kaon as command
+from flow_support import parse
 from gpu_cases import CASES, edges
 from gpu_support import DEVICE, on_gpu
 
@@ -39,6 +40,26 @@ def test_inspect_reports_the_placement(tmp_path):
         ["Eliminate", "1"],
     ]
     assert "a run copies" in report
+
+
+def test_inspect_runs_a_model_whose_structure_varies_for_its_placement(tmp_path):
+    onnx.save(parse("g (float[] x) => (float[] y) { y = Neg(x) }"), tmp_path / "model.onnx")
+    report = command("inspect", tmp_path / "model.onnx", "--device", DEVICE, "--shape", "x=2,3").stdout
+    assert ["on", "the", "GPU", "Map", "1"] in map(str.split, report.splitlines())
+
+
+def test_a_model_whose_structure_varies_reports_its_latest_run():
+    model = parse("""g (float[2, 3, 3] x, int64[1] axes) => (float[] y) {
+        opposite = Neg(axes) volume = Det(x) wider = Unsqueeze(volume, opposite) y = Exp(wider) }""")
+    session = kaon.InferenceSession(model, device=DEVICE)
+    assert (session.placement.nodes, session.placement.waits) == (0, 1)
+    for axis in (0, 1):
+        [y] = session.run(None, {"x": np.zeros((2, 3, 3), np.float32), "axes": np.array([axis])})
+        np.testing.assert_array_equal(y, np.expand_dims([1, 1], -axis))
+    placement = session.placement
+    assert [operations.name for operations in placement.on_cpu] == ["Eliminate"]
+    assert placement.nodes == 1 + sum(operations.count for operations in placement.on_gpu) > 2
+    assert placement.waits >= 1
 
 
 def test_auto_takes_only_hardware():

@@ -8,9 +8,11 @@ namespace {
 constexpr int kOldestMajor = 12;
 constexpr const char* kInstructions = "ptx.cuh";
 
-std::vector<std::string> library_names(int driver_major) {
+std::vector<std::string> library_names(int driver_major, int architecture) {
+  constexpr int kOldestOfCuda13 = 75;
+  const int newest = architecture < kOldestOfCuda13 ? kOldestMajor : std::max(driver_major, kOldestMajor);
   std::vector<std::string> names;
-  for (int major = std::max(driver_major, kOldestMajor); major >= kOldestMajor; --major) {
+  for (int major = newest; major >= kOldestMajor; --major) {
     names.push_back(text("libnvrtc.so.", major));
   }
   return names;
@@ -27,7 +29,7 @@ std::string fetch(const Library& library, void* program, const char* size_functi
 }  // namespace
 
 Compiler::Compiler(int driver_major, int architecture)
-    : library_(library_names(driver_major), "NVRTC, which compiles CUDA kernels"),
+    : library_(library_names(driver_major, architecture), "NVRTC, which compiles CUDA kernels"),
       architecture_(architecture) {}
 
 // The kernel's functions become members of a struct, so that each can reach the arguments.

@@ -10,7 +10,7 @@ namespace kaon::gpu::cuda {
 // NVRTC, for one architecture such as 90.
 class Compiler {
  public:
-  // Takes the newest NVRTC whose code a driver of this major version runs.
+  // Takes the newest NVRTC that knows the architecture, and whose code a driver of this major version runs.
   Compiler(int driver_major, int architecture);
 
   static std::string translate(const KernelText& kernel);

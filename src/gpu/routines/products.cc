@@ -158,7 +158,7 @@ Routine make_routine(const graph::op::MatMul& /*op*/, const RoutineContext& cont
   const std::optional<std::int64_t> depth = context.constant(right.shape[0]);
   const bool is_tiny =
       fixed && fixed->product(area) <= kTooFewForATile && depth.value_or(INT32_MAX) <= kShortDepth;
-  if (factor_count(work_of(context.step)) == 0 || is_tiny) {
+  if (factor_count(demand_of(context.step)) == 0 || is_tiny) {
     Source source(context, "plain_product", kElementThreads);
     source.read("a", 0);
     source.read("b", 1);

@@ -5,7 +5,7 @@
 namespace kaon::gpu {
 
 Routine make_routine(const graph::op::Host& /*op*/, const RoutineContext& context) {
-  const kernels::RegionPooling& how = *sampled_regions(work_of(context.step));
+  const kernels::RegionPooling& how = *sampled_regions(demand_of(context.step));
   Source source(context, "regions", kElementThreads);
   source.define("AVERAGES", how.mode == kernels::RegionPooling::Mode::MeanOfSamples);
   // The result of a larger side is refused for its size.
