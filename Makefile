@@ -7,6 +7,7 @@ OLD_ONNX := .deps/onnx-1.20.1
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || true)
 LAVAPIPE := $(CURDIR)/.deps/lavapipe
 DEVICE ?= cuda
+CUDA_HOME ?= /usr/local/cuda
 CLANG ?= clang++
 FUZZERS ?= npy npz weights onnx run
 FUZZ_SECONDS ?= 1200
@@ -35,7 +36,7 @@ export ASAN_OPTIONS := allocator_may_return_null=1
 export TSAN_OPTIONS := allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
 export UBSAN_OPTIONS := print_stacktrace=1
 
-.PHONY: demo test test-gpu test-torch gpu-folder gpu-report lint format test-aarch64 build clean \
+.PHONY: demo test test-gpu test-nvrtc test-torch gpu-folder gpu-report lint format test-aarch64 build clean \
 	test-sanitizers-quick test-asan test-tsan test-load fuzz
 
 demo: .venv/requirements-build.txt
@@ -91,6 +92,16 @@ $(LAVAPIPE)/complete:
 	$(CONDA) create --yes --quiet --prefix $(LAVAPIPE) --override-channels --channel conda-forge \
 		mesa-lavapipe=26 glslang=16 libvulkan-loader=1.4 vulkan-validation-layers=1.4
 	touch $@
+
+# Apart from `test`, since it takes half an hour of one core.
+test-nvrtc: build
+	$(BIN)/cmake --build $(BUILD) --target compile_kernels
+	rm -rf build/kernels && mkdir build/kernels
+	LD_LIBRARY_PATH=$(BUILD)/tests/stand_in/driver:$(BUILD)/tests/stand_in/nvrtc KAON_STAND_IN_SOURCES=build/kernels \
+	KAON_CACHE_DIR= PYTHONPATH=tests/python $(BIN)/python tests/cuda/every_kernel/collect.py $(CASES)
+	for architecture in 75 80 90; do find build/kernels -type f | LD_LIBRARY_PATH=$(CUDA_HOME)/lib64 \
+		xargs -n 50 -P $(JOBS) $(BUILD)/tests/compile_kernels $$architecture || exit; done
+	@echo "$$(ls build/kernels | wc -l) kernels compile for sm_75, sm_80 and sm_90, with no spills"
 
 gpu-folder: build
 	rm -rf build/gpu-report

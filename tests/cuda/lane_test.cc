@@ -5,6 +5,7 @@
 #include <future>
 #include <thread>
 
+#include "base/memory.h"
 #include "stand_in/stand_in.h"
 #include "support/model_writer.h"
 
@@ -190,6 +191,21 @@ TEST(Cuda, AWarmRunOnHostMemoryIsOneLaunchAndOneWait) {
   EXPECT_THAT(take_calls(), ElementsAre("cuGraphLaunch", "cuStreamSynchronize"));
   EXPECT_EQ(context.traffic().to_device, x.byte_size() + picks.byte_size());
   EXPECT_EQ(context.traffic().from_device, 9 * kWidth * sizeof(float));
+}
+
+TEST(Cuda, AContextFreesWhatOneHugeEventTook) {
+  Context context(load(on("cuda")));
+  const Tensor huge(DataType::Float32, {800'000, 5});
+  const Tensor x = test::Random(1).floats({4, 5}), picks = test::Random(1).indices({9}, 4);
+  context.run({{"x", huge}, {"picks", picks}});
+  const std::size_t allocations = stand_in::live_allocations();
+  EXPECT_GT(context.scratch_bytes(), huge.byte_size());
+  for (int run = 0; run < 2 * MemoryAccount::kRunsPerReview; ++run) context.run({{"x", x}, {"picks", picks}});
+  EXPECT_LT(context.scratch_bytes(), huge.byte_size() / 8);
+  EXPECT_LE(stand_in::live_allocations(), allocations);
+  take_calls();
+  for (int run = 0; run < 2 * MemoryAccount::kRunsPerReview; ++run) context.run({{"x", x}, {"picks", picks}});
+  EXPECT_THAT(take_calls(), Each(AnyOf("cuGraphLaunch", "cuStreamSynchronize")));
 }
 
 TEST(Cuda, FaultyMatrixUnitsStepAside) {

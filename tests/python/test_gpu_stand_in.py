@@ -10,18 +10,14 @@ import numpy as np
 import pytest
 
 import kaon
-from build_support import BUILD
 from diagnostics_support import layers, weights
+from flow_support import parse
 from gpu_cases import CASES
-from gpu_support import needs_gpu
+from gpu_support import STAND_IN, on_stand_in
 
-STAND_IN = BUILD / "tests/stand_in"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64"
 
-pytestmark = [
-    needs_gpu,
-    pytest.mark.skipif(not STAND_IN.is_dir(), reason="the stand-in needs CUDA's headers"),
-]
+pytestmark = on_stand_in
 
 
 def run_python(*arguments, libraries, **variables):
@@ -32,7 +28,7 @@ def run_python(*arguments, libraries, **variables):
         [sys.executable, *arguments], env=environment, capture_output=True, text=True, check=False
     )
     assert result.returncode == 0, result.stdout + result.stderr
-    return result.stderr
+    return result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("device", ["cuda:0", "cuda:1", "cuda:2"], ids=["sm_90", "sm_80", "sm_75"])
@@ -50,6 +46,16 @@ def test_the_cuda_text_of_the_kernels_agrees_with_the_cpu():
 
 def test_dlpack():
     run_python(__file__, "dlpack", libraries=STAND_IN / "nvrtc")
+
+
+def test_a_lane_runs_a_model_whose_structure_depends_on_its_inputs():
+    run_python(__file__, "variants", libraries=STAND_IN / "nvrtc")
+
+
+def test_the_drop_in_gives_onnxruntimes_results_in_cuda_memory():
+    tests = Path(__file__).with_name("test_drop_in.py")
+    log = run_python("-m", "pytest", tests, "-k", "gpu_memory and cuda", libraries=STAND_IN / "nvrtc")
+    assert "1 passed" in log
 
 
 def test_a_profile_takes_the_drivers_times():
@@ -101,6 +107,25 @@ def check_dlpack():
         lane.enqueue({"x": DeviceArray(np.zeros((1, 22), np.float32))}, [output])
 
 
+def check_variants():
+    x = weights(3, 4)
+    feed, output = {"x": DeviceArray(x)}, DeviceArray(np.zeros(12, np.float32))
+    model = parse("g (float[a, b] x, int64[1] axes) => (float[] y) { y = ReduceMax<keepdims = 0>(x, axes) }")
+    lane = kaon.Lane(kaon.InferenceSession(model, device="cuda"))
+    for axis in (0, 1, 0):
+        asking = feed | {"axes": DeviceArray(np.array([axis]))}
+        [(size,)] = lane.enqueue(asking, [output])
+        np.testing.assert_array_equal(output.array[:size], x.max(axis))
+    with pytest.raises(kaon.Error, match="known only as it runs"):
+        lane.needs(asking)
+
+    unranked = kaon.InferenceSession(parse("g (float[] x) => (float[] y) { y = Neg(x) }"), device="cuda")
+    lane = kaon.Lane(unranked)
+    assert lane.needs(feed).output_shapes == lane.enqueue(feed, [output]) == [(3, 4)]
+    np.testing.assert_array_equal(output.array, -x.ravel())
+    assert unranked.placement.waits == 0
+
+
 def check_profile():
     session = kaon.InferenceSession(layers(), device="cuda:3", profile=True)
     for rows in (3, 5):
@@ -110,10 +135,8 @@ def check_profile():
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "dlpack":
-        check_dlpack()
-    elif sys.argv[1] == "profile":
-        check_profile()
+    if sys.argv[1] != "load":
+        {"dlpack": check_dlpack, "profile": check_profile, "variants": check_variants}[sys.argv[1]]()
     else:
         import logging
 

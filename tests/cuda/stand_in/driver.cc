@@ -6,10 +6,6 @@
 extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);  // NOLINT(readability-*)
 #pragma GCC visibility pop
 
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -17,8 +13,10 @@ extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);  // NOLINT(rea
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 
+#include "host_kernel.h"
 #include "stand_in.h"
 #include "threads.h"
 
@@ -28,9 +26,14 @@ struct CUctx_st {
   int multiprocessors;
   bool is_faulty = false;
 };
+struct CUfunc_st {
+  std::string source;  // empty for real GPU code, which is not run
+  std::string name{};
+  std::optional<kaon::stand_in::HostKernel> compiled{};
+};
 struct CUgraphNode_st {
   std::size_t position;
-  CUfunction library;  // null for real GPU code, which is not run
+  const kaon::stand_in::HostKernel* kernel;  // may be null
   unsigned groups;
   std::vector<char> parameters;
   float* event = nullptr;  // if it is no kernel, but records the time
@@ -42,11 +45,14 @@ struct CUgraphExec_st : CUgraph_st {};
 
 namespace {
 
+using kaon::stand_in::require;
+
 std::array<CUctx_st, 5> devices{{{90, 132}, {80, 132}, {75, 132}, {90, 2}, {90, 2, true}}};
 thread_local std::vector<CUcontext> contexts;
 std::mutex mutex;
 std::vector<std::string> calls;
 std::vector<void*> launches;
+std::deque<CUfunc_st> functions;
 std::map<std::string, int> failures;
 std::map<CUdeviceptr, std::size_t, std::greater<>> allocations;
 
@@ -69,12 +75,6 @@ CUresult serve(const char* name, bool needs_context, const Action& action) {
     return serve(__func__, false, [&] { __VA_ARGS__; }); \
   }
 
-void require(bool condition, const char* complaint) {
-  if (condition) return;
-  std::fprintf(stderr, "stand-in driver: %s\n", complaint);
-  std::abort();
-}
-
 // Device memory starts as NaN. The host's starts as zeros, so kernels that are not run agree with each other.
 CUdeviceptr allocate(std::size_t bytes, int filling = 0xff) {
   require(bytes > 0, "an empty allocation");
@@ -87,29 +87,24 @@ void release(CUdeviceptr address) {
   std::free(reinterpret_cast<void*>(address));
 }
 
-// The file stays open, since its path names the library.
-void* open_library(const void* image) {
-  char* start = nullptr;
-  const auto size = std::strtol(static_cast<const char*>(image), &start, 10);
-  if (size == 0) return nullptr;
-  const int file = memfd_create("kernel", 0);
-  require(write(file, start, size) == size, "a kernel cannot be written");
-  void* library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW);
-  require(library != nullptr, "a kernel cannot be loaded");
-  return library;
+// A module is its one function.
+CUmodule load_module(const char* image) {
+  const bool is_real = std::strncmp(image, "\177ELF", 4) == 0;
+  return reinterpret_cast<CUmodule>(&functions.emplace_back(is_real ? "" : image));
 }
 
 CUgraphNode_st node_of(std::size_t position, const CUDA_KERNEL_NODE_PARAMS& given) {
   require(given.gridDimX > 0 && given.gridDimY * given.gridDimZ * given.blockDimY * given.blockDimZ == 1,
           "a bad grid");
   require(given.extra == nullptr && given.kern == nullptr && given.ctx == nullptr, "a node has stray fields");
-  if (given.func == nullptr) return {position};
-  const auto constant = [&](const char* name) {
-    return *static_cast<const unsigned*>(dlsym(given.func, name));
-  };
-  require(given.blockDimX == constant("thread_count"), "a block differs from its launch bounds");
+  CUfunc_st& function = *given.func;
+  if (function.source.empty()) return {position};
+  if (!function.compiled)
+    function.compiled = kaon::stand_in::compile_for_host(function.source, function.name);
+  const kaon::stand_in::HostKernel& kernel = *function.compiled;
+  require(given.blockDimX == kernel.threads, "a block differs from its launch bounds");
   const char* bytes = static_cast<const char*>(given.kernelParams[0]);
-  return {position, given.func, given.gridDimX, {bytes, bytes + constant("parameter_bytes")}};
+  return {position, &kernel, given.gridDimX, {bytes, bytes + kernel.parameter_bytes}};
 }
 
 void add_node(CUgraphNode* made, CUgraph graph, const std::vector<CUgraphNode>& after, CUgraphNode_st node) {
@@ -124,10 +119,8 @@ void run(const CUgraph_st& graph) {
   for (const CUgraphNode_st& node : graph.nodes) {
     if (node.event != nullptr) *node.event = milliseconds;
     if (node.event == nullptr) milliseconds += 1e-3F;
-    if (node.library == nullptr) continue;
-    stand_in_run(reinterpret_cast<void (*)(const void*)>(dlsym(node.library, "entry")),
-                 node.parameters.data(), node.groups,
-                 *static_cast<const unsigned*>(dlsym(node.library, "thread_count")));
+    if (node.kernel != nullptr)
+      stand_in_run(node.kernel->entry, node.parameters.data(), node.groups, node.kernel->threads);
   }
 }
 
@@ -170,9 +163,9 @@ CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned flags)
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned)
     SERVE(*address = reinterpret_cast<CUdeviceptr>(memory))
 CUresult cuMemFreeHost(void* memory) SERVE(release(reinterpret_cast<CUdeviceptr>(memory)))
-CUresult cuModuleLoadData(CUmodule* module, const void* image) SERVE(*module = static_cast<CUmodule>(open_library(image)))
+CUresult cuModuleLoadData(CUmodule* module, const void* image) SERVE(*module = load_module(static_cast<const char*>(image)))
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name)
-    SERVE(require(module == nullptr || dlsym(module, name) != nullptr, name); *function = reinterpret_cast<CUfunction>(module))
+    SERVE(*function = reinterpret_cast<CUfunction>(module); (*function)->name = name)
 CUresult cuStreamCreate(CUstream* stream, unsigned flags)
     SERVE(require(flags == CU_STREAM_NON_BLOCKING, "a blocking stream"); *stream = reinterpret_cast<CUstream>(allocate(1)))
 CUresult cuStreamSynchronize(CUstream) SERVE()

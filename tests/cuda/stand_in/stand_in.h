@@ -1,5 +1,5 @@
-// A stand-in for NVIDIA's driver library. It records every call, and runs on the CPU the kernels that the
-// stand-in for NVRTC has compiled. A kernel that touches memory which is misaligned or not allocated ends the
+// A stand-in for NVIDIA's driver library. It records every call, and runs on the CPU the kernels that come
+// from the stand-in for NVRTC. A kernel that touches memory which is misaligned or not allocated ends the
 // process.
 //
 // Devices 0, 1 and 2 are sm_90, sm_80 and sm_75 with 132 multiprocessors. Device 3 is an sm_90 with two, so
