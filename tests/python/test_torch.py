@@ -1,10 +1,13 @@
 """`make test-torch` installs PyTorch and runs these."""
 
+import importlib
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import kaon
+from build_support import ROOT
 
 torch = pytest.importorskip("torch")
 
@@ -51,3 +54,12 @@ def test_an_export_that_disagrees_is_an_error():
 
     with pytest.raises(kaon.Error, match=r"disagrees with PyTorch: the error is 0\.5 "):
         kaon.from_torch(Unfaithful(), torch.ones(3))
+
+
+def test_the_gpu_reports_layers_run(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools/gpu_report")
+    script = importlib.import_module("pytorch_layers")
+    layers = [["linear", 5, 32], ["Relu"], ["LayerNormalization"], ["attention", 2]]
+    with script.attention.sdpa_kernel(script.attention.SDPBackend.FLASH_ATTENTION):
+        shapes = [call().shape for call in script.make_calls(7, layers, device="cpu")]
+    assert shapes == [(7, 32)] * 3 + [(1, 2, 7, 16)]

@@ -3,7 +3,6 @@
 The network's other operations are left out, so the time is a lower bound on PyTorch's.
 """
 
-import importlib
 import json
 import statistics
 import sys
@@ -13,12 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-torch = importlib.import_module("torch")
-functional = torch.nn.functional
+import torch
+from torch.nn import attention, functional
 
 
-def make_calls(rows: int, layers: list[list[Any]]) -> list[Callable[[], object]]:
-    random = partial(torch.randn, device="cuda", dtype=torch.float16)
+def make_calls(rows: int, layers: list[list[Any]], device: str) -> list[Callable[[], object]]:
+    random = partial(torch.randn, device=device, dtype=torch.float16)
     values: dict[int, Any] = {}
     calls: list[Callable[[], object]] = []
     width = 0
@@ -41,9 +40,9 @@ def make_calls(rows: int, layers: list[list[Any]]) -> list[Callable[[], object]]
 
 
 def main(description: str) -> None:
-    calls = make_calls(**json.loads(Path(description).read_text()))
+    calls = make_calls(**json.loads(Path(description).read_text()), device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.FLASH_ATTENTION):
+    with attention.sdpa_kernel(attention.SDPBackend.FLASH_ATTENTION):
         for call in calls:
             call()
         with torch.cuda.graph(graph):
@@ -55,9 +54,7 @@ def main(description: str) -> None:
         graph.replay()
         torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
-    print(
-        f"PyTorch {torch.__version__}, fp16, {len(calls)} layers: {1e3 * statistics.median(times):.3f} ms\n"
-    )
+    print(f"PyTorch {torch.__version__}, fp16, {len(calls)} layers: {1e3 * statistics.median(times):.3f} ms")
 
 
 if __name__ == "__main__":
