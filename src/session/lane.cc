@@ -34,7 +34,8 @@ class Lane::Impl {
         model(session->model),
         memory(model.memory_limit),
         channel(*gpu_of(model).device, gpu_of(model).cache, stream),
-        ordered(model.inputs.size() + (model.variants ? model.overridable.size() : 0)) {
+        overridable(model.variants ? model.overridable : std::span<const TensorInfo>()),
+        ordered(model.inputs.size() + overridable.size()) {
     const Facilities facilities{model.threads, memory, nullptr, nullptr, &channel, true};
     if (model.variants) {
       variants.emplace(*model.variants, facilities);
@@ -52,6 +53,7 @@ class Lane::Impl {
   // One of these two is empty.
   std::optional<Executor> execution;
   std::optional<VariantExecution> variants;
+  std::span<const TensorInfo> overridable;
   std::vector<const TensorView*> ordered;
   Errands errands;
 };
@@ -63,12 +65,12 @@ Lane& Lane::operator=(Lane&& other) noexcept = default;
 Lane::~Lane() = default;
 
 Lane::Needs Lane::needs(std::span<const Input> inputs) const {
-  put_in_order(impl_->model.inputs, inputs, impl_->ordered);
+  put_in_order(impl_->model.inputs, inputs, impl_->ordered, impl_->overridable);
   return impl_->execution ? impl_->execution->needs(impl_->ordered) : impl_->variants->needs(impl_->ordered);
 }
 
 void Lane::enqueue(std::span<const Input> inputs, std::span<OutputBuffer> outputs, const Scratch& scratch) {
-  put_in_order(impl_->model.inputs, inputs, impl_->ordered);
+  put_in_order(impl_->model.inputs, inputs, impl_->ordered, impl_->overridable);
   CallerBuffers buffers(impl_->model, inputs, outputs);
   for (const Input& input : inputs) require_usable(input.tensor, "input", input.name);
   for (std::size_t i = 0; i < outputs.size(); ++i)
