@@ -61,6 +61,7 @@ const Step& Program::add_step(const graph::Op& op, const StepDescription& descri
                                     .weights = weights_->store(),
                                     .bodies = bodies});
   added.flushes_subnormals = graph::flushes_subnormals(op, planned.operands.back().type);
+  added.is_nested = planned.batch.size() > 1;
   for (plan::Weights& packed : planned.weights) packed.tensor.reset();
   max_operands_ = std::max(max_operands_, planned.operands.size());
   max_batch_rank_ = std::max(max_batch_rank_, planned.batch.size());

@@ -20,6 +20,7 @@ struct Step {
   plan::Step planned;  // without addresses, which the call gives
   cpu::RoutinePointer routine;
   bool flushes_subnormals;
+  bool is_nested;  // it has several batch axes
 };
 
 class Program : public cpu::Program {

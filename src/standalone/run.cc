@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "base/float_control.h"
 #include "standalone/model.h"
 
 namespace kaon::standalone {
@@ -51,7 +50,13 @@ void Run::execute(OutputAllocator* outputs) {
   FloatControl control;
   outputs_ = outputs;
   control_ = &control;
-  report_exhaustion([this] { program_.execute(*this); });
+  try {
+    report_exhaustion([this] { program_.execute(*this); });
+  } catch (const Error& error) {
+    const Step* failed = std::exchange(step_, nullptr);
+    if (failed == nullptr || !failed->planned.origin) throw;
+    fail(error.code(), *failed->planned.origin, ": ", error.what());
+  }
   control_ = nullptr;
 }
 
@@ -85,24 +90,6 @@ void Run::allocate_output(std::size_t output) {
   if (holds_an_input(memory)) std::swap(memory, spare_outputs_[output]);
   frame_.spaces[port.space] = memory.reserve(byte_size(port, registers()));
 }
-
-void Run::operator()(const Step& step, std::int64_t first, std::int64_t rows,
-                     std::initializer_list<cpu::Cursor> operands) {
-  control_->flush_subnormals(step.flushes_subnormals);
-  const cpu::Block block{rows, operands.begin(), registers(), scratch_, frame_, first};
-  try {
-    if (step.planned.batch.size() == 1) {
-      step.routine->run(block);
-    } else {
-      nested_.run(step.planned, *step.routine, block);
-    }
-  } catch (const Error& error) {
-    if (!step.planned.origin) throw;
-    fail(error.code(), *step.planned.origin, ": ", error.what());
-  }
-}
-
-void Run::keep_subnormals() { control_->flush_subnormals(false); }
 
 // The outputs of one call may be the inputs of the next.
 bool Run::holds_an_input(const GrowingBuffer& memory) const {

@@ -5,15 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "base/float_control.h"
 #include "cpu/nested_rows.h"
 #include "cpu/tiles.h"
 #include "kaon/standalone.h"
 #include "plan/size_arithmetic.h"
 #include "standalone/program.h"
-
-namespace kaon {
-class FloatControl;
-}
 
 namespace kaon::standalone {
 
@@ -74,9 +71,21 @@ class Run final : public cpu::ProgramRun {
   void allocate_output(std::size_t output);
   // The operands are those of the step's row `first`; or of its row 0, if it has several batch axes.
   void operator()(const Step& step, std::int64_t first, std::int64_t rows,
-                  std::initializer_list<cpu::Cursor> operands);
+                  std::initializer_list<cpu::Cursor> operands) {
+    control_->flush_subnormals(step.flushes_subnormals);
+    block_.rows = rows;
+    block_.operands = operands.begin();
+    block_.first_row = first;
+    step_ = &step;
+    if (step.is_nested) {
+      nested_.run(step.planned, *step.routine, block_);
+    } else {
+      step.routine->run(block_);
+    }
+    step_ = nullptr;
+  }
   // Before a formula that is computed in place of a step.
-  void keep_subnormals();
+  void keep_subnormals() { control_->flush_subnormals(false); }
 
  private:
   friend class Stopwatch;
@@ -100,6 +109,8 @@ class Run final : public cpu::ProgramRun {
   // Of the call in progress.
   OutputAllocator* outputs_ = nullptr;
   FloatControl* control_ = nullptr;
+  const Step* step_ = nullptr;  // for an error to name
+  cpu::Block block_{0, nullptr, frame_.registers.data(), scratch_, frame_};
 };
 
 }  // namespace kaon::standalone

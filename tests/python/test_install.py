@@ -220,7 +220,7 @@ int main() {
 GENERATED_PROJECTS = {
     "kaon_add_model": """
         find_package(kaon REQUIRED)
-        kaon_add_model(particle_flow particle_flow.onnx WEIGHTS file)
+        kaon_add_model(particle_flow particle_flow.onnx WEIGHTS file EXAMPLES event.npz)
         add_compile_definitions(WEIGHTS="${particle_flow_WEIGHTS}")""",
     "add_subdirectory": """
         add_subdirectory(generated)
@@ -233,6 +233,7 @@ def test_a_project_builds_with_generated_code(from_cmake, particle_flow, tmp_pat
     source = tmp_path / "a project"
     run(from_cmake / "bin/kaon", "generate", particle_flow, "-o", source / "generated")
     shutil.copy(particle_flow, source)
+    np.savez(source / "event.npz", elements=np.zeros((2, 17), np.float32))
     (source / "main.cc").write_text(USE_GENERATED)
     (source / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.25)
