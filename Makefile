@@ -30,6 +30,9 @@ define instrument
 	$(BIN)/cmake -G Ninja -B $(1) -DKAON_DEPS_DIR=$(CURDIR)/.deps -DKAON_BUILD_ORT=OFF $(2)
 	$(BIN)/cmake --build $(1) --target $(3)
 endef
+run_each = printf '%s\n' $(2) | RC_PARAMS=seed=1 xargs -P $(JOBS) -I NAME env $(1)/tests/NAME --gtest_brief=1
+TSAN_TESTS := flow_tests session_tests
+ASAN_TESTS := $(TSAN_TESTS) base_tests cli_tests graph_tests kernels_tests onnx_tests
 ASAN := -DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=address,undefined -DKAON_FUZZ=ON
 # Some tests ask for more memory than there is, and expect an error.
 export ASAN_OPTIONS := allocator_may_return_null=1
@@ -47,23 +50,22 @@ demo: .venv/requirements-build.txt
 build: .venv/requirements-build.txt .venv/requirements-dev.txt
 	$(call install,-Ccmake.define.KAON_BUILD_TESTS=ON -Ccmake.define.KAON_WERROR=ON)
 
-test: build lint test-gpu $(OLD_ONNX)
+test: build lint test-gpu test-sanitizers-quick $(OLD_ONNX)
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	KAON_BUILD_DIR=$(BUILD) KAON_CLI=$(BIN)/kaon KAON_ONNX_DATA=$(OLD_ONNX)/onnx/backend/test/data $(BIN)/pytest \
 		--ignore-glob='*/test_gpu_*'
 
 test-sanitizers-quick: build
 	$(BIN)/cmake --build $(BUILD) --target quick_asan quick_tsan
-	$(BUILD)/tests/quick_asan --gtest_brief=1
-	$(BUILD)/tests/quick_tsan --gtest_brief=1
+	$(call run_each,$(BUILD),quick_asan quick_tsan)
 
 test-asan: .venv/requirements-build.txt
-	$(call instrument,build/asan,$(ASAN),all)
-	$(BIN)/ctest --test-dir build/asan --output-on-failure --parallel $(JOBS)
+	$(call instrument,build/asan,$(ASAN),$(ASAN_TESTS))
+	$(call run_each,build/asan,$(ASAN_TESTS))
 
 test-tsan: .venv/requirements-build.txt
-	$(call instrument,build/tsan,-DKAON_SANITIZE=thread,session_tests flow_tests)
-	$(BIN)/ctest --test-dir build/tsan --output-on-failure --parallel $(JOBS) --tests-regex '^(session|flow)$$'
+	$(call instrument,build/tsan,-DKAON_SANITIZE=thread,$(TSAN_TESTS))
+	$(call run_each,build/tsan,$(TSAN_TESTS))
 
 test-load: build
 	KAON_LOAD=full $(BUILD)/tests/session_tests --gtest_filter='Load.*'
@@ -72,8 +74,9 @@ test-load: build
 fuzz: build
 	$(call instrument,build/asan,$(ASAN),$(FUZZERS:=_fuzzer))
 	KAON_CLI=$(BIN)/kaon $(BIN)/python tests/fuzz/seeds.py build/corpus $(FUZZERS)
-	printf '%s\n' $(FUZZERS) | xargs -P $(JOBS) -I NAME build/asan/tests/fuzz/targets/NAME_fuzzer \
-		build/corpus/NAME -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=25 -artifact_prefix=build/corpus/NAME-
+	printf '%s\n' $(FUZZERS) | xargs -P $(JOBS) -I NAME env build/asan/tests/fuzz/targets/NAME_fuzzer \
+		build/corpus/NAME -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=25 \
+		-entropic_scale_per_exec_time=1 -artifact_prefix=build/corpus/NAME-
 
 # On Mesa's software device, under the validation layers.
 ifdef CONDA

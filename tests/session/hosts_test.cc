@@ -66,6 +66,9 @@ TEST(Fork, ASessionWorksAndEndsInTheChild) {
 }
 
 TEST(Fork, AChildRunsAsynchronously) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "TSan cannot follow a thread that is started after a fork";
+#endif
   auto context = std::make_unique<Context>(network("classifier").load());
   const Event event = network("classifier").event(1);
   const auto run = [&] {
