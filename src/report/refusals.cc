@@ -122,7 +122,7 @@ class Survey {
     } catch (const onnx::Question&) {
       return "";
     } catch (const Error& error) {
-      const std::string message = error.what();
+      std::string message = error.what();
       if (error.code() == ErrorCode::Unsupported && !outer.ends_with(message) &&
           !message.ends_with(onnx::kMissingOperator))
         found_.push_back(is_doubtful ? message + " (with its inputs guessed)" : message);

@@ -82,6 +82,7 @@ class Explorer {
     if (question.graph.outputs.empty()) {
       for (const Call& call : calls) {
         std::vector<std::int64_t> ranks;
+        ranks.reserve(question.unranked_inputs.size());
         for (const std::size_t input : question.unranked_inputs)
           ranks.push_back(static_cast<std::int64_t>(call[input]->shape().rank()));
         choose({ranks, {std::ssize(ranks)}}).calls.push_back(call);
