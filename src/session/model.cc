@@ -119,8 +119,9 @@ Model load(const SessionOptions& options, const onnx::DataSource& data, const Re
     if (gpu) model.placement.device = gpu->device->info;
     if (options.profile) model.profiler = std::make_unique<Profiler>(options.profile_spans);
     model.overridable = std::move(imported.overridable);
-    model.returns_made_text =
-        imported.makes_text && std::ranges::count(model.outputs, DataType::String, &TensorInfo::type) > 0;
+    // A variant's constants may be forgotten at any time, and their text with them.
+    model.returns_made_text = (imported.makes_text || !kept.empty()) &&
+                              std::ranges::count(model.outputs, DataType::String, &TensorInfo::type) > 0;
     if (!kept.empty()) {
       (imported.is_question ? model.variants : model.overriding) =
           std::make_unique<const Variants>(open_inputs(std::move(imported.unranked_inputs), model),

@@ -16,6 +16,16 @@ def test_axes_come_from_an_input():
     check(REDUCE, *({"x": X, "axes": ints(*axes)} for axes in [(0,), (1,), (0, -1), ()]))
 
 
+def test_text_outlives_the_variant_that_held_it():
+    words = [f"label {i} {'x' * 40}" for i in range(200)]
+    model = parse("""g (int64[1] step) => (string[n] y) <int64[1] zero = {0}, int64[1] end = {200}> {
+        y = Slice(words, zero, end, zero, step) }""")
+    model.graph.initializer.append(helper.make_tensor("words", 8, [200], words))
+    steps = range(1, 100)
+    results = kaon.InferenceSession(model).run_many([{"step": ints(step)} for step in steps])
+    assert [list(y) for (y,) in results] == [words[::step] for step in steps]
+
+
 def test_one_answer_leads_to_another_question():
     model = parse("""g (float[a, b, c] x, int64[1] axes, int64[k] shape) => (float[] y) {
         opposite = Neg(axes) wider = Unsqueeze(x, opposite)
