@@ -44,7 +44,7 @@ struct VulkanDevice {
 };
 
 // The counts are of the core operations that remain after rewriting, with those in an If or a Loop counted
-// once. They are all zero on the CPU, and for a model whose structure depends on its inputs.
+// once. They are all zero on the CPU. For a model that compiles per input they are the latest run's.
 struct Placement {
   struct Operations {
     std::string name;

@@ -16,6 +16,8 @@
 #include "kaon/export.h"
 #include "kaon/limits.h"
 #include "kaon/model_node.h"
+#include "kaon/output_allocator.h"
+#include "kaon/parallel_for.h"
 #include "kaon/tensor.h"
 
 namespace kaon {
@@ -25,10 +27,6 @@ KAON_API std::string_view version();
 
 enum class LogLevel { Debug, Info, Warning };
 using Logger = std::function<void(LogLevel, std::string_view)>;
-
-// Calls task(0) to task(count - 1) on whatever threads are free, and returns when all have returned.
-// The tasks throw nothing, and also finish if they are called one after another.
-using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;
 
 class CustomOperator;
 struct Placement;
@@ -121,16 +119,6 @@ struct Metadata {
 struct Input {
   std::string_view name;
   TensorView tensor;
-};
-
-// Tells a run where to write. It is asked once for each output, as soon as the shape is known.
-// The text of the strings that a run writes belongs to the session, or to the call's inputs. Text that the
-// model computes lasts until the next run: of the context, or without one, on this thread.
-class KAON_API OutputAllocator {
- public:
-  virtual ~OutputAllocator() = default;
-  // Returns room for the elements, aligned for `type`, that overlaps no input and no other output.
-  virtual void* allocate(std::size_t output, DataType type, const Shape& shape) = 0;
 };
 
 // The events of Session::run_many, for a host that keeps them in columns. Several threads call it at once,

@@ -32,10 +32,9 @@ void MemoryAccount::refuse(std::size_t bytes) const {
 }
 
 bool MemoryAccount::review() {
-  constexpr std::size_t kWorthFreeing = std::size_t{16} << 20;
   runs_ = 0;
   ++reviews_;
-  return held() > 2 * used_.exchange(0) + kWorthFreeing;
+  return is_wasteful(held(), used_.exchange(0));
 }
 
 void GrowingBuffer::Free::operator()(std::byte* data) const {

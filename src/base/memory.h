@@ -19,6 +19,11 @@ class MemoryAccount {
  public:
   static constexpr int kRunsPerReview = 100;
 
+  static constexpr bool is_wasteful(std::size_t held, std::size_t used) {
+    constexpr std::size_t kWorthFreeing = std::size_t{16} << 20;
+    return held > 2 * used + kWorthFreeing;
+  }
+
   explicit MemoryAccount(std::size_t limit = kDefaultMemoryLimit) : limit_(limit) {}
 
   std::size_t held() const { return held_.load(std::memory_order_relaxed); }

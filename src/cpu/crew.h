@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "cpu/worker.h"
-#include "kaon/session.h"
+#include "kaon/parallel_for.h"
 
 namespace kaon::cpu {
 

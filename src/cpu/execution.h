@@ -5,7 +5,7 @@
 #include "cpu/crew.h"
 #include "cpu/executable.h"
 #include "cpu/meter.h"
-#include "kaon/session.h"
+#include "kaon/output_allocator.h"
 
 namespace kaon::cpu {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cpu/routine.h"
-#include "kaon/session.h"
+#include "kaon/output_allocator.h"
 
 namespace kaon::cpu {
 

@@ -30,10 +30,9 @@ Pool::Piece Pool::take(std::size_t bytes) {
 }
 
 void Pool::review() {
-  constexpr std::size_t kWorthFreeing = std::size_t{16} << 20;
   if (++runs_ < MemoryAccount::kRunsPerReview) return;
   runs_ = 0;
-  if (bytes() > 2 * std::exchange(most_taken_, 0) + kWorthFreeing) free_blocks();
+  if (MemoryAccount::is_wasteful(bytes(), std::exchange(most_taken_, 0))) free_blocks();
 }
 
 void Pool::free_blocks() {

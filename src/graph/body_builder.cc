@@ -20,7 +20,7 @@ Value BodyBuilder::parameter(DataType type, Dims shape) {
 Value BodyBuilder::argument(DataType type, const PartialShape& shape) {
   Dims sizes;
   for (const std::optional<Dim>& size : shape) {
-    sizes.push_back(size ? outer_.simplify(*size) : graph_->symbols.add("an axis of a loop-carried value"));
+    sizes.push_back(size ? outer_.simplify(*size) : graph_->symbols.add());
   }
   return parameter(type, std::move(sizes));
 }

@@ -139,7 +139,7 @@ Value Builder::parameter(const std::string& name, DataType type,
                          const std::vector<std::optional<std::int64_t>>& shape) {
   Dims dims;
   for (const std::optional<std::int64_t>& size : shape) {
-    dims.push_back(size ? *size : graph_.symbols.add(text("axis ", dims.size(), " of input '", name, "'")));
+    dims.push_back(size ? *size : graph_.symbols.add());
   }
   const auto index = static_cast<int>(graph_.parameters.size());
   graph_.parameters.push_back({name, type, dims});

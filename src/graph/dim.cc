@@ -196,6 +196,13 @@ Dim sum(std::span<const Dim> dims) {
   return Dim::polynomial(constant, std::move(terms));
 }
 
+Dim accumulate(const Dim& a, const Dim& b) {
+  constexpr std::size_t kMostTerms = 64;
+  const Dim total = a + b;
+  return total.terms().size() > kMostTerms ? make_atom(Atom::Kind::Product, {1, total}, total.range())
+                                           : total;
+}
+
 Dim product(std::span<const Dim> dims) {
   std::int64_t scale = 1;
   Dim result = 1;

@@ -129,6 +129,8 @@ struct DimHash {
 };
 
 Dim sum(std::span<const Dim> dims);
+// a + b, for a running sum: once that has many terms it becomes one atom, which nothing can see into.
+Dim accumulate(const Dim& a, const Dim& b);
 Dim product(std::span<const Dim> dims);
 std::ostream& operator<<(std::ostream& stream, const Dims& dims);
 

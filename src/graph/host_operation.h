@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "kaon/session.h"
+#include "kaon/output_allocator.h"
 
 namespace kaon::graph {
 

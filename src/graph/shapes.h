@@ -30,11 +30,6 @@ inline std::vector<int> identity_order(int rank) {
   return order;
 }
 
-inline Dims without_units(Dims shape) {
-  std::erase(shape, Dim(1));
-  return shape;
-}
-
 // The transposition that undoes `order`.
 inline std::vector<int> inverse_order(const std::vector<int>& order) {
   std::vector<int> inverse(order.size());

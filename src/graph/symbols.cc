@@ -43,14 +43,9 @@ bool any_atom(const Dim& dim, const Predicate& predicate) {
 
 }  // namespace
 
-Dim Symbols::add(std::string meaning, Interval range) {
-  meanings_.push_back(std::move(meaning));
-  return Dim::symbol(count() - 1, range);
-}
-
 Dim Symbols::add_checked(const std::string& meaning, Interval range) {
   // `require` would take the range for granted.
-  Dim symbol = add(meaning, range);
+  Dim symbol = add(range);
   if (range.low > INT64_MIN)
     store({Kind::AtMost, range.low, symbol, meaning, Requirement::Wording::Expected});
   if (range.high < INT64_MAX) store({Kind::AtMost, symbol, range.high, meaning});

@@ -29,15 +29,13 @@ struct Requirement {
 class Symbols {
  public:
   // Starts a body's symbols with those of the graph around it, which a run has bound by then.
-  void inherit(const Symbols& outer) { meanings_.resize(inherited_ = outer.count()); }
+  void inherit(const Symbols& outer) { count_ = inherited_ = outer.count(); }
   int inherited() const { return inherited_; }
 
-  // `meaning` is for messages: "axis 1 of input 'mask'".
-  Dim add(std::string meaning, Interval range = {0, kMaxAxisSize});
-  // For a value that comes from data: requirements hold it to `range`.
+  Dim add(Interval range = {0, kMaxAxisSize}) { return Dim::symbol(count_++, range); }
+  // For a value that comes from data: requirements hold it to `range`. `meaning` is for their messages.
   Dim add_checked(const std::string& meaning, Interval range);
-  int count() const { return static_cast<int>(meanings_.size()); }
-  const std::string& meaning(int symbol) const { return meanings_[symbol]; }
+  int count() const { return count_; }
 
   // Throws if it can never hold. Required equalities feed `simplify`.
   void require(Requirement requirement);
@@ -74,7 +72,7 @@ class Symbols {
   Dim substitute(const Dim& dim) const;
 
   int inherited_ = 0;
-  std::vector<std::string> meanings_;
+  int count_ = 0;
   std::vector<Requirement> requirements_;
   std::unordered_multimap<std::size_t, std::size_t> requirements_by_hash_;
   // Mutable because chains of replacements are shortened as they are followed.

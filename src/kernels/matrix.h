@@ -31,5 +31,9 @@ constexpr std::int64_t divide_up(std::int64_t value, std::int64_t unit) { return
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
   return divide_up(value, unit) * unit;
 }
+// The size of the fewest equal parts of at most `most`. `count` is positive.
+constexpr std::int64_t even_part(std::int64_t count, std::int64_t most) {
+  return divide_up(count, divide_up(count, most));
+}
 
 }  // namespace kaon::kernels

@@ -7,10 +7,6 @@
 namespace kaon::kernels {
 namespace {
 
-std::int64_t even_part(std::int64_t count, std::int64_t most) {
-  return divide_up(count, divide_up(count, most));
-}
-
 // In outputs, and in floats for the planes.
 struct Tiling {
   explicit Tiling(const ConvolutionShape& shape) : planes(shape.groups * (shape.channels + shape.filters)) {

@@ -14,7 +14,7 @@ std::int64_t unfolded_rows(const Convolution& job) {
   const bool small = packed_size(depth, job.shape.filters) <= 2 * kInL1;
   const std::int64_t most =
       small ? std::max(kInL1 / depth, kUnit) : std::clamp(kInL2 / depth, 2 * kUnit, 8 * kUnit);
-  return std::min(rows, round_up(divide_up(rows, divide_up(rows, most)), kUnit));
+  return std::min(rows, round_up(even_part(rows, most), kUnit));
 }
 
 // Long rows start on a cache line.

@@ -32,7 +32,7 @@ struct Blocking {
     rows = std::max(rows, std::min(room / (layout.points() * row_floats), 2 * kLeastRows));
     if (rows < kLeastRows) rows = kStreamingRows;
     const std::int64_t count = std::max<std::int64_t>(tiles.size(), 1);
-    block = divide_up(count, divide_up(count, divide_up(rows, layout.tile_rows)));
+    block = even_part(count, divide_up(rows, layout.tile_rows));
     if (layout.tile_rows == 1) block = std::min(count, round_up(block, kRowUnit));
     // Odd in cache lines, so that a tile's points fall into different sets.
     slot = (divide_up(block * layout.tile_rows * row_floats, kColumnPadding) | 1) * kColumnPadding;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "base/idle_pool.h"
 #include "kaon/session.h"
 #include "ort/call_runner.h"
 #include "ort/profile_file.h"
 #include "ort/session_options.h"
 #include "ort/task_queue.h"
-#include "session/idle_pool.h"
 
 struct OrtSession {
  public:

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kaon/session.h"
+#include "kaon/output_allocator.h"
 #include "plan/plan.h"
 
 namespace kaon::plan {

@@ -76,7 +76,7 @@ void TaskBuilder::pass_destination_on(Value node) {
     for (const Value part : node->inputs) {
       const Dim count = simplify(part->shape[concat->axis]);
       offer(part, destination->sliced(concat->axis, start, count));
-      start = start + count;
+      start = graph::accumulate(start, count);
     }
   } else if (node->is<op::Reshape>()) {
     if (const auto reshaped = destination->reshaped(shape_of(node->input()))) offer(node->input(), *reshaped);
@@ -129,7 +129,7 @@ void TaskBuilder::place_concat(Value node) {
   for (const Value part : node->inputs) {
     const Dim count = simplify(part->shape[axis]);
     copy(node, view(part), whole.sliced(axis, start, count));
-    start = start + count;
+    start = graph::accumulate(start, count);
   }
 }
 

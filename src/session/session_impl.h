@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/idle_pool.h"
+#include "base/idle_pool.h"
 #include "session/model.h"
 #include "session/runner.h"
 

@@ -20,9 +20,9 @@ class Sizes : public testing::Test {
   }
 
   Symbols symbols;
-  Dim a = symbols.add("a");
-  Dim b = symbols.add("b");
-  Dim c = symbols.add("c");
+  Dim a = symbols.add();
+  Dim b = symbols.add();
+  Dim c = symbols.add();
 };
 
 TEST_F(Sizes, EqualValuesAreSpelledAlike) {
@@ -135,7 +135,7 @@ TEST_F(Sizes, AReplacedAtomOutlivesChangesInsideIt) {
 
 TEST_F(Sizes, LongChainsOfEqualitiesNeedNoDeepStack) {
   Dims chain{c};
-  while (chain.size() < 20'000) chain.push_back(symbols.add("x"));
+  while (chain.size() < 20'000) chain.push_back(symbols.add());
   for (std::size_t index = chain.size() - 1; index > 0; --index)
     require_equal(chain[index], chain[index - 1]);
   EXPECT_EQ(symbols.simplify(chain), Dims(chain.size(), c));

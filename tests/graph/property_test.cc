@@ -49,7 +49,7 @@ TEST(RandomSizes, EvaluateAsPlainIntegers) {
     const Integers values{draw(0, 4), draw(0, 4), draw(0, 4), draw(-5, 5)};
     std::vector<Sample> samples;
     for (const std::int64_t value : values) {
-      samples.push_back({symbols.add("", {samples.size() == 3 ? -5 : 0, 1000}), value});
+      samples.push_back({symbols.add({samples.size() == 3 ? -5 : 0, 1000}), value});
     }
     for (int step = 0; step < 14; ++step) {
       const int constant = draw(-4, 6);

@@ -189,7 +189,7 @@ void multiply_depthwise(const IntegerProduct& product, const Patches& patches, s
 // The blocks are of equal size, since a short last one would stream the weights for little work.
 std::int64_t block_rows(const IntegerProduct& product) {
   const std::int64_t rows = product.rows.size();
-  return std::min(rows, round_up(divide_up(rows, divide_up(rows, kBlockRows)), kPendingRows));
+  return std::min(rows, round_up(even_part(rows, kBlockRows), kPendingRows));
 }
 
 template <class Words>

@@ -144,7 +144,7 @@ HWY_NOINLINE void multiply_blocks(const Product& product) {
     return;
   }
   const std::int64_t most = std::clamp(kBlockElements / (product.depth + 1), 8 * kRowUnit, kMostRows);
-  const std::int64_t block = round_up(divide_up(product.rows, divide_up(product.rows, most)), kRowUnit);
+  const std::int64_t block = round_up(even_part(product.rows, most), kRowUnit);
   for (std::int64_t row = 0; row < product.rows; row += block) {
     multiply_rows(product, row, std::min(block, product.rows - row));
   }
