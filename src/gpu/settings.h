@@ -5,6 +5,7 @@
 #include "cpu/crew.h"
 #include "gpu/driver.h"
 #include "gpu/kernel_cache.h"
+#include "kaon/session.h"
 
 namespace kaon::gpu {
 
