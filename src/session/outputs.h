@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/memory.h"
-#include "kaon/output_allocator.h"
+#include "kaon/session.h"
 
 namespace kaon {
 

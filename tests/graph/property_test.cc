@@ -15,8 +15,8 @@ int draw(std::int64_t low, std::int64_t high) {
                           rc::gen::inRange(static_cast<int>(low), static_cast<int>(high) + 1));
 }
 
-template <class T>
-T draw_from(const std::vector<T>& choices) {
+template <class T, class Allocator = std::allocator<T>>
+T draw_from(const std::vector<T, Allocator>& choices) {
   return choices[draw(0, std::ssize(choices) - 1)];
 }
 
