@@ -17,12 +17,12 @@ namespace {
 // Returns the files' names.
 std::vector<std::string> generate_into(nb::handle model, const std::filesystem::path& folder,
                                        std::string name, std::optional<bool> embed_weights, bool profile,
-                                       nb::list examples, std::filesystem::path external_data_folder) {
+                                       const nb::list& examples, std::filesystem::path external_data_folder) {
   const ModelSource source = source_of(model);
   GenerateOptions options{std::move(name), embed_weights, profile, {}, std::move(external_data_folder),
                           log_to_python};
   std::vector<TensorInfo> inputs;
-  if (examples.size() > 0)
+  if (!examples.empty())
     inputs = load(model, {.external_data_folder = options.external_data_folder}).inputs();
   const std::vector<ArrayType> types(inputs.begin(), inputs.end());
   std::deque<Feed> feeds;

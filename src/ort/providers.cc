@@ -25,8 +25,8 @@ void update(Cuda& cuda, const char* const* keys, const char* const* values, std:
     const std::string_view key = required(keys[i]), value = required(values[i]);
     if (key == "device_id") cuda.device = number_option<int>(key, value);
     if (key == kStreamKey) {
-      cuda.stream = reinterpret_cast<void*>(
-          number_option<std::uintptr_t>(key, value));  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      cuda.stream = reinterpret_cast<void*>(number_option<std::uintptr_t>(key, value));
     }
   }
 }

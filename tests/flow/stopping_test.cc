@@ -29,7 +29,7 @@ std::string negations() {
 
 std::vector<Input> times(const std::int64_t& count) { return {{"count", {&count, {}}}}; }
 
-struct Enough {};
+struct Enough : std::exception {};
 
 TEST(Stopping, AnotherThreadCancelsAContext) {
   Context context(load(negations()));

@@ -92,6 +92,7 @@ TEST(Load, EightThreadsGetOneThreadsBitsInFlatMemory) {
   std::cout << "heap after each round, in KiB:";
   for (int round = 0; round < kRounds; ++round) {
     std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
     for (std::size_t i = 0; i < kThreads; ++i) {
       threads.emplace_back([&, i, seed = i * kRounds + round] {
         EXPECT_EQ(i < contexts.size() ? call_at_random(contexts[i], calls, share, seed)

@@ -5,6 +5,7 @@
 It runs on the stand-ins for the driver and for NVRTC, which keeps each source.
 """
 
+import copy
 import sys
 from pathlib import Path
 
@@ -15,19 +16,22 @@ from gpu_cases import CASES
 DEVICE = "cuda"
 
 
-def collect_backend_case(name):
-    session = kaon.InferenceSession(suite.CASES[name].model, device=DEVICE)
-    # A model whose structure depends on its inputs gets its kernels as it runs.
-    if session.placement.nodes == 0:
-        suite.refusal(name, suite.as_given, DEVICE)
+def collect_backend_case(case):
+    if kaon.InferenceSession(case.model, device=DEVICE).placement.nodes > 0:
+        return
+    # Its structure depends on its inputs, so it gets kernels once those are known.
+    model = copy.deepcopy(case.model)
+    inputs = zip(model.graph.input, case.data_sets[0][0], strict=False)
+    suite.frozen(model, {value.name: suite.as_value(data) for value, data in inputs})
+    kaon.InferenceSession(model, device=DEVICE)
 
 
 def main(cases):
     for case in CASES.values():
         case.load(DEVICE)
-    for name in suite.CASES:
+    for case in suite.CASES.values():
         try:
-            collect_backend_case(name)
+            collect_backend_case(case)
         except kaon.Error as error:
             if error.code != kaon.ErrorCode.UNSUPPORTED:
                 raise

@@ -100,6 +100,7 @@ Tensor with_one_nan(const TensorView& output) {
 
 Outputs run(const Session& session, Context& context, const std::vector<Tensor>& tensors) {
   std::vector<Input> inputs;
+  inputs.reserve(tensors.size());
   for (const Tensor& tensor : tensors) inputs.push_back({session.inputs()[inputs.size()].name, tensor});
   std::span<const TensorView> views;
   const Watchdog watchdog(context);

@@ -89,8 +89,9 @@ void test(Bytes input) {
   const bool embedded = choices.below(2) == 0;
   const auto loads = [&](Bytes file) {
     return accepted([&] {
+      const auto* start = reinterpret_cast<const char*>(file.data());
       const Weights weights =
-          embedded ? Weights(manifest, as_text(file).data(), file.size()) : Weights(manifest, as_file(file));
+          embedded ? Weights(manifest, start, file.size()) : Weights(manifest, as_file(file));
       for (std::size_t i = 0; i < stored.size(); ++i) check(*weights.tensor(i), stored[i]);
     });
   };
