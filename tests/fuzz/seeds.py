@@ -35,6 +35,11 @@ MODEL_TESTS = [
     "resampling",
     "scatter_whole_axes",
     "sequences",
+    "strings",
+    "block_quantization",
+    "non_finite",
+    "extreme_sizes",
+    "rewrite_preconditions",
     "trees",
     "variants",
 ]
