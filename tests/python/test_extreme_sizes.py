@@ -28,6 +28,14 @@ def test_countless_empty_rows():
     assert run(parse("g (float[a, b, c] x) => (float[] y) { y = Softmax(x) }"), x=x)[0].shape == x.shape
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("float", np.float32), ("double", np.float64)])
+def test_work_along_an_endless_axis_of_nothing(name, dtype):
+    model = parse(f"""g ({name}[a, b] x) => ({name}[] y, {name}[] z)
+        <int64 axis = {{0}}, int64[1] axes = {{0}}> {{
+        y = CumSum(x, axis)  z = ReduceMax(x, axes) }}""")
+    assert [y.shape for y in run(model, x=np.zeros((2**40, 0), dtype))] == [(2**40, 0), (1, 0)]
+
+
 def test_memory_limit_does_not_depend_on_earlier_calls():
     def branch(x):
         return f"""{x}_ () => (float o{x}) {{
