@@ -11,4 +11,9 @@ inline void stop_if_asked(bool context_is_cancelled) {
   if (const Watch* watch = Watch::current()) watch->check();
 }
 
+// For work that is left after a parallel_for, as when the host has cancelled it.
+[[noreturn]] inline void report_skipped_tasks() {
+  fail(ErrorCode::Cancelled, "the host's parallel_for returned without running its tasks");
+}
+
 }  // namespace kaon

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/cancellation.h"
 #include "cpu/meter.h"
 #include "cpu/tiles.h"
 #include "plan/cost.h"
@@ -74,8 +74,7 @@ void Crew::run_shared(const Executable::Group& group, std::int64_t rows, std::in
   const auto count = static_cast<int>(std::min<std::int64_t>(threads_.count, divide_up(rows, tile)));
   threads_.parallel_for(count, [this](int index) { take_tiles(workers_[index]); });
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
-  if (next_row_ < rows)
-    fail(ErrorCode::Cancelled, "the host's parallel_for returned without running its tasks");
+  if (next_row_ < rows) report_skipped_tasks();
 }
 
 void Crew::take_tiles(Worker& worker) noexcept {

@@ -62,7 +62,8 @@ const float* WeightStore::transposed(const plan::Weights& matrix) {
 }
 
 const float* WeightStore::padded(const plan::Weights& vector) {
-  const std::int64_t count = vector.shape[0], size = kernels::round_up(count, kernels::kColumnPadding);
+  // A whole vector more, since a group's part of a bias may start anywhere.
+  const std::int64_t count = vector.shape[0], size = count + kernels::kColumnPadding;
   auto* padded = allocate<float>(size);
   for (std::int64_t i = 0; i < size; ++i)
     padded[i] = i < count ? vector.data<float>()[i * vector.strides[0]] : 0;

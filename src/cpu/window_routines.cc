@@ -41,15 +41,6 @@ const float* packed_filters(const RoutineContext& context, const kernels::Convol
   return known = packed;
 }
 
-// A group's part of it may start anywhere.
-const float* padded_bias(const RoutineContext& context) {
-  const plan::Weights& bias = context.step.weights[1];
-  const std::int64_t count = bias.shape[0], size = count + kernels::kColumnPadding;
-  auto* padded = context.weights.allocate<float>(size);
-  for (std::int64_t i = 0; i < size; ++i) padded[i] = i < count ? bias.data<float>()[i * bias.strides[0]] : 0;
-  return padded;
-}
-
 }  // namespace
 
 RoutinePointer make_routine(const graph::op::Conv& op, const RoutineContext& context) {
@@ -60,7 +51,7 @@ RoutinePointer make_routine(const graph::op::Conv& op, const RoutineContext& con
       choose_algorithm(shape, plan::keeps_to_its_rows(op, weights));
   const float* packed = packed_filters(context, shape, algorithm);
   const kernels::Convolution fixed{shape,      algorithm,
-                                   packed,     padded_bias(context),
+                                   packed,     context.weights.padded(context.step.weights[1]),
                                    op.rectify, may_skip_zeros(context.isa, shape, algorithm, packed)};
   return routine([fixed, isa = context.isa, sizes = context.step.sizes,
                   stride = context.operand(0).strides[0],

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <mutex>
 
+#include "base/cancellation.h"
 #include "base/fail.h"
 #include "kaon/watch.h"
 #include "session/outputs.h"
@@ -82,8 +83,7 @@ class EventLoop {
 
   void finish() {
     if (failure_) std::rethrow_exception(failure_);
-    if (next_ < end_)
-      fail(ErrorCode::Cancelled, "the host's parallel_for returned without running its tasks");
+    if (next_ < end_) report_skipped_tasks();
     if (keeps_text_) text_of_this_thread() = std::move(text_);
   }
 
