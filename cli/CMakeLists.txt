@@ -1,7 +1,7 @@
 # Everything but the argument parser, so that tests can link it.
 file(GLOB sources CONFIGURE_DEPENDS commands/*.cc data/*.cc formats/*.cc support/*.cc)
 add_library(kaon_cli_core STATIC ${sources})
-target_include_directories(kaon_cli_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(kaon_cli_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(kaon_cli_core PUBLIC kaon::embedded kaon::fmt PRIVATE kaon::json kaon::miniz Threads::Threads)
 # A seed gives the same random inputs on every CPU.
 target_compile_options(kaon_cli_core PRIVATE -ffp-contract=off)

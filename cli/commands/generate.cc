@@ -36,10 +36,7 @@ ExitCode generate(const GenerateCommandOptions& options, Console& console) {
   for (const std::vector<Tensor>& call : calls) code.examples.push_back(as_inputs(inputs, call));
   const std::vector<GeneratedFile> files = kaon::generate(model, code);
   StagedFiles staged;
-  for (const GeneratedFile& file : files) {
-    staged.add(options.folder / file.name,
-               [&](const WriteAt& write) { write(0, std::as_bytes(std::span(file.content))); });
-  }
+  for (const GeneratedFile& file : files) staged.add(options.folder / file.name, file.content);
   staged.commit();
   for (const GeneratedFile& file : files) console.print((options.folder / file.name).string());
   return ExitCode::Success;

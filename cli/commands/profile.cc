@@ -21,8 +21,7 @@ void write_files(const ProfileOptions& options, const Profile& measured, Console
     texts.emplace_back(options.html, to_html(measured, title, roofs));
   }
   StagedFiles files;
-  for (const auto& text : texts)
-    files.add(text.first, [&](const WriteAt& write) { write(0, std::as_bytes(std::span(text.second))); });
+  for (const auto& [path, text] : texts) files.add(path, text);
   files.commit();
 }
 

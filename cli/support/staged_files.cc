@@ -1,100 +1,34 @@
 #include "support/staged_files.h"
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <atomic>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
-#include <random>
-#include <system_error>
 
 #include "support/failure.h"
 
 namespace kaon::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-// An interrupt is noticed between writes of this size.
-constexpr std::size_t kWriteBytes = std::size_t{4} << 20U;
-
 std::atomic<int> pending_interrupt = 0;
 
 void defer_interrupt(int signal) { pending_interrupt = signal; }
 
-void stop_if_interrupted() {
-  if (pending_interrupt != 0) fail(ErrorCode::Io, "interrupted");
-}
-
-[[noreturn]] void cannot_write(const fs::path& path, int reason = errno) {
-  fail(ErrorCode::Io, "cannot write {}: {}", path.string(), std::generic_category().message(reason));
-}
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-
 }  // namespace
 
-StagedFiles::StagedFiles() {
+DeferredInterrupts::DeferredInterrupts() {
   for (std::size_t i = 0; i < kInterrupts.size(); ++i) {
     previous_handlers_[i] = std::signal(kInterrupts[i], defer_interrupt);
     if (previous_handlers_[i] == SIG_IGN) static_cast<void>(std::signal(kInterrupts[i], SIG_IGN));
   }
 }
 
-StagedFiles::~StagedFiles() {
-  std::error_code ignored;
-  for (const File& file : files_) fs::remove(file.temporary, ignored);
-  for (const fs::path& folder : new_folders_) fs::remove(folder, ignored);
+DeferredInterrupts::~DeferredInterrupts() {
   for (std::size_t i = 0; i < kInterrupts.size(); ++i) {
     static_cast<void>(std::signal(kInterrupts[i], previous_handlers_[i]));
   }
   if (const int signal = pending_interrupt.exchange(0)) static_cast<void>(std::raise(signal));
 }
 
-void StagedFiles::make_folder(const fs::path& folder) {
-  if (folder.empty() || fs::exists(folder)) return;
-  make_folder(folder.parent_path());
-  if (fs::create_directory(folder)) new_folders_.insert(new_folders_.begin(), folder);
-}
-
-void StagedFiles::add(const fs::path& path, const std::function<void(const WriteAt&)>& write_contents) {
-  if (fs::is_directory(path)) cannot_write(path, EISDIR);
-  // Renaming would put a file in the place of a device or a pipe.
-  if (fs::is_other(path)) fail(ErrorCode::Io, "cannot write {}: it is not a regular file", path.string());
-  make_folder(path.parent_path());
-  const fs::path target = fs::is_symlink(path) ? fs::canonical(path) : path;
-  const fs::path temporary =
-      target.parent_path() / fmt::format(".kaon-{}-{:08x}.partial", getpid(), std::random_device()());
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(temporary.c_str(), "wbx"));
-  if (!file) cannot_write(path);
-  files_.push_back({temporary, target});
-
-  const int descriptor = fileno(file.get());
-  write_contents([&](std::uint64_t offset, std::span<const std::byte> bytes) {
-    while (!bytes.empty()) {
-      stop_if_interrupted();
-      const ssize_t written =
-          pwrite(descriptor, bytes.data(), std::min(bytes.size(), kWriteBytes), static_cast<off_t>(offset));
-      if (written < 0) cannot_write(path);
-      bytes = bytes.subspan(static_cast<std::size_t>(written));
-      offset += static_cast<std::uint64_t>(written);
-    }
-  });
-  // Network file systems report a full disk only now.
-  if (fsync(descriptor) != 0) cannot_write(path);
-}
-
-void StagedFiles::commit() {
-  stop_if_interrupted();
-  for (const File& file : files_) {
-    if (std::rename(file.temporary.c_str(), file.path.c_str()) != 0) cannot_write(file.path);
-  }
-  files_.clear();
-  new_folders_.clear();
+void DeferredInterrupts::throw_if_pending() {
+  if (pending_interrupt != 0) fail(ErrorCode::Io, "interrupted");
 }
 
 }  // namespace kaon::cli

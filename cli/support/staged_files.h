@@ -2,46 +2,34 @@
 
 #include <array>
 #include <csignal>
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <functional>
-#include <span>
-#include <vector>
+
+#include "base/staged_files.h"
 
 namespace kaon::cli {
 
-// Writes bytes at an offset in a file.
-using WriteAt = std::function<void(std::uint64_t offset, std::span<const std::byte> bytes)>;
-
-// Files that get their names only once all of them are complete. Until `commit` they are hidden
-// temporaries, which an exception removes. So does an interrupt: it stops the writing, and ends the
-// process once the destructor has cleaned up. At most one of these exists at a time.
-class StagedFiles {
+// While one of these exists, an interrupt is only noted. It ends the process afterwards. At most one exists
+// at a time.
+class DeferredInterrupts {
  public:
-  StagedFiles();
-  StagedFiles(const StagedFiles&) = delete;
-  StagedFiles& operator=(const StagedFiles&) = delete;
-  ~StagedFiles();
+  DeferredInterrupts();
+  DeferredInterrupts(const DeferredInterrupts&) = delete;
+  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+  ~DeferredInterrupts();
 
-  // Makes any missing folders on the way to `path`, and writes through a symbolic link.
-  void add(const std::filesystem::path& path, const std::function<void(const WriteAt&)>& write_contents);
-  void commit();
+  static void throw_if_pending();
 
  private:
-  struct File {
-    std::filesystem::path temporary;
-    std::filesystem::path path;
-  };
   // From a terminal, from a batch system, and from a log that nobody reads any more.
   static constexpr std::array kInterrupts{SIGINT,  SIGQUIT, SIGHUP,  SIGTERM, SIGUSR1,
                                           SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE};
 
-  void make_folder(const std::filesystem::path& folder);
-
-  std::vector<File> files_;
-  std::vector<std::filesystem::path> new_folders_;  // innermost first
   std::array<void (*)(int), kInterrupts.size()> previous_handlers_{};
+};
+
+// An interrupt stops the writing, and ends the process once the temporaries are removed.
+class StagedFiles : private DeferredInterrupts, public kaon::StagedFiles {
+ public:
+  StagedFiles() : kaon::StagedFiles(throw_if_pending) {}
 };
 
 }  // namespace kaon::cli

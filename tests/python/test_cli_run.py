@@ -105,7 +105,7 @@ def test_ways_to_give_inputs(inputs):
         ("pair.onnx -o out.csv", USAGE, "expected a .npz, .npy or .pb file"),
         ("pair.onnx -o total=t.npy", USAGE, "no output 'total'"),
         ("pair.onnx -o sum=t.npy -o difference=./t.npy", USAGE, "written twice"),
-        ("pair.onnx -o new/ -o a.npy/out.npz", IO, "cannot write a.npy/out.npz"),
+        ("pair.onnx -o new/ -o a.npy/out.npz", IO, "cannot write 'a.npy/out.npz'"),
         ("absent.onnx", IO, "absent.onnx"),
         ("a.npy", INVALID_MODEL, "error"),
     ],
@@ -212,7 +212,7 @@ def test_a_write_that_fails_keeps_the_old_file(file):
     identity_model("m.onnx")
     before, old = listing(), Path(file).read_bytes()
     result = kaon("run", "m.onnx", "--size", "d0=10000", "-o", file, status=IO, preexec_fn=limit_file_size)
-    assert f"cannot write {file}: File too large" in result.stderr
+    assert f"cannot write '{file}': File too large" in result.stderr
     assert (listing(), Path(file).read_bytes()) == (before, old)
 
 
