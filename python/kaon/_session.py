@@ -2,6 +2,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +115,11 @@ class InferenceSession(_kaon.Session):
         }
         super().__init__(model, _kaon.Options(**self._settings))
         self._source = LoadedFile.at(model) if isinstance(model, Path) else model
-        self._identity = os.urandom(16).hex()  # shared by its unpickled copies
+
+    @cached_property
+    def _identity(self) -> str:
+        """Its unpickled copies share it."""
+        return os.urandom(16).hex()
 
     def run_many(
         self, events: Any, output_names: Iterable[str] | None = None, run_options: RunOptions | None = None

@@ -1,9 +1,8 @@
 """Where a model comes from."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from kaon._error import Error
 from kaon._kaon import ErrorCode
@@ -17,6 +16,8 @@ Model = str | os.PathLike[str] | bytes | bytearray | memoryview | _ModelProto
 
 
 def source_of(model: Model) -> Path | bytes:
+    if isinstance(model, Path):
+        return model
     if isinstance(model, str | os.PathLike):
         return Path(model)
     if isinstance(model, bytes | bytearray | memoryview):
@@ -26,8 +27,7 @@ def source_of(model: Model) -> Path | bytes:
     raise Error(f"a model must be a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
 
 
-@dataclass(frozen=True)
-class LoadedFile:
+class LoadedFile(NamedTuple):
     """A model file as it was when a session loaded it."""
 
     path: Path

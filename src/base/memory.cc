@@ -8,16 +8,28 @@
 #include "base/fail.h"
 
 namespace kaon {
+namespace {
+
+// Huge pages spare page faults and TLB misses, and spread evenly over the sets of L2.
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+bool is_huge(std::size_t bytes) { return bytes >= 2 * kHugePage; }
+
+}  // namespace
+
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (is_huge(bytes) && std::align(kHugePage, kHugePage, data, bytes) != nullptr)
+    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
 
 std::byte* try_allocate_aligned(std::size_t bytes) {
-  // Huge pages spare page faults and TLB misses, and spread evenly over the sets of L2.
-  constexpr std::size_t kHugePage = std::size_t{2} << 20, kCacheLine = 64;
-  const bool huge = bytes >= 2 * kHugePage;
+  constexpr std::size_t kCacheLine = 64;
   void* data = nullptr;
-  if (posix_memalign(&data, huge ? kHugePage : kCacheLine, std::max(bytes, kCacheLine)) != 0) return nullptr;
-#ifdef MADV_HUGEPAGE
-  if (huge) madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
+  if (posix_memalign(&data, is_huge(bytes) ? kHugePage : kCacheLine, std::max(bytes, kCacheLine)) != 0)
+    return nullptr;
+  prefer_huge_pages(data, bytes);
   return static_cast<std::byte*>(data);
 }
 

@@ -13,6 +13,8 @@ namespace kaon {
 std::byte* allocate_aligned(std::size_t bytes);
 // The same, with null for failure.
 std::byte* try_allocate_aligned(std::size_t bytes);
+// For memory that is about to be filled. It has no effect on a few megabytes.
+void prefer_huge_pages(void* data, std::size_t bytes);
 
 // The buffers of one context, taken together. It holds them to a limit, and notices when they lie idle.
 class MemoryAccount {

@@ -3,8 +3,13 @@
 namespace kaon {
 
 std::string to_string(const ModelNode& node) {
-  if (!node.name.empty()) return node.op_type + " node '" + node.name + "'";
-  return node.op_type + (node.output.empty() ? " node" : " node for '" + node.output + "'");
+  const std::string& name = node.name_or_output();
+  if (name.empty()) return node.op_type + " node";
+  const std::string_view link = node.name.empty() ? " node for '" : " node '";
+  std::string label;
+  label.reserve(node.op_type.size() + link.size() + name.size() + 1);
+  label.append(node.op_type).append(link).append(name).push_back('\'');
+  return label;
 }
 
 std::string to_string(std::span<const ModelNode> nodes) {

@@ -98,8 +98,8 @@ Value Builder::emit(Op op, Values inputs, DataType type, Dims shape) {
   check_limits(shape);
   const bool is_fixed = is_constant(op, inputs, shape);
   const auto id = static_cast<int>(graph_.nodes.size());
-  const Value node = &graph_.nodes.emplace_back(
-      Node{std::move(op), std::move(inputs), type, std::move(shape), origin_, id, is_fixed});
+  const Value node =
+      &graph_.nodes.add(std::move(op), std::move(inputs), type, std::move(shape), origin_, id, is_fixed);
   known_.add(hash, node);
   return node;
 }

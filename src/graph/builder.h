@@ -112,7 +112,9 @@ class Builder {
   void require_at_most(const Dim& given, const Dim& limit, std::string_view subject);
   Dim simplify(const Dim& dim) const { return graph_.symbols.simplify(dim); }
   Dims shape_of(Value x) const { return graph_.symbols.simplify(x->shape); }
-  bool same(const Dim& a, const Dim& b) const { return a == b || simplify(a) == simplify(b); }
+  bool same(const Dim& a, const Dim& b) const {
+    return a == b || (!(a.is_constant() && b.is_constant()) && simplify(a) == simplify(b));
+  }
   Dims broadcast_shape(const Dims& a, const Dims& b);
 
   // Adds a node as it is given, unless an equal one exists.

@@ -136,7 +136,7 @@ TensorPointer Builder::evaluate(Value x) {
     copies[node] = builder.emit(node->op, std::move(inputs), node->type, node->shape);
   }
   // Small values on the way are kept too, or each reader of a long chain would compute all of it again.
-  std::erase_if(cone, [&](Value node) {
+  erase_if(cone, [&](Value node) {
     return node != x && (node->inputs.empty() || node->is<op::Host>() || node->is_view() ||
                          !is_small(node->shape) || evaluated_.contains(node));
   });

@@ -115,7 +115,7 @@ Value Builder::squeeze(Value x, int axis) {
 }
 
 Value Builder::transpose(Value x, const std::vector<int>& order) {
-  if (!std::ranges::is_permutation(order, identity_order(x->rank()))) {
+  if (!std::ranges::is_permutation(order, std::views::iota(0, x->rank()))) {
     invalid_model(Dims(order.begin(), order.end()), " is not an order of ", x->rank(), " axes");
   }
   std::vector<int> merged = order;

@@ -80,7 +80,7 @@ bool is_too_large_to_expand(const Dim& a, const Dim& b) {
   return terms > kMaxProductTerms || degree(a) + degree(b) > kMaxDegree;
 }
 
-void append_scaled(std::vector<Term>& terms, const Dim& dim, std::int64_t scale) {
+void append_scaled(Terms& terms, const Dim& dim, std::int64_t scale) {
   if (scale == 0) return;
   for (const Term& term : dim.terms()) terms.push_back({checked_mul(term.coefficient, scale), term.factors});
 }
@@ -93,12 +93,26 @@ Term multiply(const Term& a, const Term& b) {
   return result;
 }
 
+// Sorts the terms. Of those with the same factors, the first gets the whole coefficient.
+void collect_alike(Terms& terms) {
+  std::ranges::sort(terms, [](const Term& a, const Term& b) { return std::is_lt(compare_factors(a, b)); });
+  Term* first_alike = nullptr;
+  for (Term& term : terms) {
+    if (first_alike != nullptr && std::is_eq(compare_factors(*first_alike, term))) {
+      first_alike->coefficient = checked_add(first_alike->coefficient, std::exchange(term.coefficient, 0));
+    } else {
+      first_alike = &term;
+    }
+  }
+}
+
 }  // namespace
 
 std::strong_ordering compare(const Atom& a, const Atom& b) { return Comparison()(a, b); }
 std::strong_ordering compare(const Dim& a, const Dim& b) { return Comparison()(a, b); }
 
-Dim::Dim(AtomPointer atom) : Dim(polynomial(0, {Term{1, {std::move(atom)}}})) {}
+Dim::Dim(AtomPointer atom)
+    : constant_(0), terms_(std::make_shared<const Terms>(1, Term{1, {std::move(atom)}})) {}
 
 Dim Dim::symbol(int id, Interval range) {
   return Dim(std::make_shared<const Atom>(Atom{Atom::Kind::Symbol, id, {}, range, mix(0, id), 0}));
@@ -118,23 +132,13 @@ Dim make_atom(Atom::Kind kind, Dims operands, Interval range) {
   return Dim(std::make_shared<const Atom>(std::move(atom)));
 }
 
-Dim Dim::polynomial(std::int64_t constant, std::vector<Term> terms) {
-  std::ranges::sort(terms, [](const Term& a, const Term& b) { return std::is_lt(compare_factors(a, b)); });
-  Term* first_alike = nullptr;
-  for (Term& term : terms) {
-    if (first_alike != nullptr && std::is_eq(compare_factors(*first_alike, term))) {
-      first_alike->coefficient = checked_add(first_alike->coefficient, std::exchange(term.coefficient, 0));
-    } else {
-      first_alike = &term;
-    }
-  }
-  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+Dim Dim::polynomial(std::int64_t constant, Terms terms) {
+  if (terms.size() > 1) collect_alike(terms);
+  erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
   Dim result(constant);
-  if (!terms.empty()) result.terms_ = std::make_shared<const std::vector<Term>>(std::move(terms));
+  if (!terms.empty()) result.terms_ = std::make_shared<const Terms>(std::move(terms));
   return result;
 }
-
-std::span<const Term> Dim::terms() const { return terms_ ? *terms_ : std::span<const Term>(); }
 
 AtomPointer Dim::atom() const {
   if (constant_ != 0 || terms().size() != 1) return nullptr;
@@ -153,9 +157,8 @@ std::size_t Dim::hash() const {
   return hash;
 }
 
-bool operator==(const Dim& a, const Dim& b) {
-  if (a.constant_ != b.constant_ || a.is_constant() != b.is_constant()) return false;
-  return a.terms_ == b.terms_ || std::is_eq(compare(a, b));
+bool Dim::has_terms_of(const Dim& other) const {
+  return *terms_ == *other.terms_ || std::is_eq(compare(*this, other));
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
@@ -167,14 +170,13 @@ Dim operator+(const Dim& a, const Dim& b) {
 
 Dim operator*(const Dim& a, const Dim& b) {
   if (a.is_constant() && b.is_constant()) return checked_mul(a.constant_, b.constant_);
-  if (a == 1) return b;
-  if (b == 1) return a;
+  if (a == 1 || b == 0) return b;
+  if (b == 1 || a == 0) return a;
   if (is_too_large_to_expand(a, b)) {
     return make_atom(Atom::Kind::Product, std::is_lt(compare(a, b)) ? Dims{a, b} : Dims{b, a},
                      a.range() * b.range());
   }
-  std::vector<Term> terms;
-  terms.reserve(a.terms().size() + b.terms().size());
+  Terms terms;
   append_scaled(terms, a, b.constant_);
   append_scaled(terms, b, a.constant_);
   for (const Term& x : a.terms()) {
@@ -184,11 +186,18 @@ Dim operator*(const Dim& a, const Dim& b) {
 }
 
 Dim operator-(const Dim& a) { return a * -1; }
-Dim operator-(const Dim& a, const Dim& b) { return a + -b; }
+
+Dim operator-(const Dim& a, const Dim& b) {
+  if (b.is_constant()) return a + checked_mul(b.constant_term(), -1);
+  Terms terms(a.terms().begin(), a.terms().end());
+  append_scaled(terms, b, -1);
+  return Dim::polynomial(checked_add(a.constant_term(), checked_mul(b.constant_term(), -1)),
+                         std::move(terms));
+}
 
 Dim sum(std::span<const Dim> dims) {
   std::int64_t constant = 0;
-  std::vector<Term> terms;
+  Terms terms;
   for (const Dim& dim : dims) {
     constant = checked_add(constant, dim.constant_term());
     append_scaled(terms, dim, 1);

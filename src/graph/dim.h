@@ -20,8 +20,16 @@
 namespace kaon::graph {
 
 struct Atom;
-struct Term;
 using AtomPointer = std::shared_ptr<const Atom>;
+
+struct Term {
+  std::int64_t coefficient;
+  SmallVector<AtomPointer, 2> factors;  // greatest first, and not empty
+
+  // Of the same atoms, not just of equal ones.
+  bool operator==(const Term&) const = default;
+};
+using Terms = SmallVector<Term, 1>;
 
 // No axis is longer than this.
 inline constexpr std::int64_t kMaxAxisSize = std::int64_t{1} << 40;
@@ -43,7 +51,7 @@ class Dim {
   explicit Dim(AtomPointer atom);
   static Dim symbol(int id, Interval range = {0, kMaxAxisSize});
   // The terms may repeat, and come in any order.
-  static Dim polynomial(std::int64_t constant, std::vector<Term> terms);
+  static Dim polynomial(std::int64_t constant, Terms terms);
 
   bool is_constant() const { return terms_ == nullptr; }
   std::optional<std::int64_t> constant() const {
@@ -51,7 +59,7 @@ class Dim {
   }
   // The value is constant_term() plus the terms. The last term holds the greatest atom.
   std::int64_t constant_term() const { return constant_; }
-  std::span<const Term> terms() const;
+  std::span<const Term> terms() const { return terms_ ? *terms_ : std::span<const Term>(); }
   // The atom, if the value is exactly one.
   AtomPointer atom() const;
   Interval range() const;
@@ -60,13 +68,18 @@ class Dim {
   std::size_t hash() const;
 
   // Equal for all values of the symbols; `!=` means only "not known to be equal".
-  friend bool operator==(const Dim& a, const Dim& b);
+  friend bool operator==(const Dim& a, const Dim& b) {
+    return a.constant_ == b.constant_ &&
+           (a.terms_ == b.terms_ || (a.terms_ && b.terms_ && a.has_terms_of(b)));
+  }
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator*(const Dim& a, const Dim& b);
 
  private:
+  bool has_terms_of(const Dim& other) const;
+
   std::int64_t constant_;
-  std::shared_ptr<const std::vector<Term>> terms_;
+  std::shared_ptr<const Terms> terms_;
 };
 
 using Dims = SmallVector<Dim, 4>;
@@ -88,11 +101,6 @@ struct Atom {
 std::strong_ordering compare(const Atom& a, const Atom& b);
 // A total order of spellings, constants first. It says nothing about values.
 std::strong_ordering compare(const Dim& a, const Dim& b);
-
-struct Term {
-  std::int64_t coefficient;
-  std::vector<AtomPointer> factors;  // greatest first, and not empty
-};
 
 Dim operator-(const Dim& a);
 Dim operator-(const Dim& a, const Dim& b);

@@ -21,6 +21,8 @@ Term leading_term(const Dim& dim) {
   return dim.is_constant() ? Term{dim.constant_term(), {}} : dim.terms().back();
 }
 
+bool is_monomial(const Dim& dim) { return dim.terms().size() + (dim.constant_term() != 0 ? 1 : 0) == 1; }
+
 std::optional<Dim> divide_terms(Term dividend, const Term& divisor) {
   for (const AtomPointer& factor : divisor.factors) {
     const auto match = std::ranges::find_if(
@@ -28,10 +30,12 @@ std::optional<Dim> divide_terms(Term dividend, const Term& divisor) {
     if (match == dividend.factors.end()) return std::nullopt;
     dividend.factors.erase(match);
   }
-  const Dim monomial = dividend.factors.empty() ? 1 : Dim::polynomial(0, {Term{1, dividend.factors}});
-  if (divisor.coefficient == -1) return -monomial * dividend.coefficient;
+  const auto monomial = [&](std::int64_t coefficient) {
+    return dividend.factors.empty() ? coefficient : Dim::polynomial(0, {Term{coefficient, dividend.factors}});
+  };
+  if (divisor.coefficient == -1) return -monomial(dividend.coefficient);
   if (dividend.coefficient % divisor.coefficient != 0) return std::nullopt;
-  return monomial * (dividend.coefficient / divisor.coefficient);
+  return monomial(dividend.coefficient / divisor.coefficient);
 }
 
 Dim quotient_atom(const Dim& a, std::int64_t divisor) {
@@ -43,8 +47,8 @@ Dim quotient_atom(const Dim& a, std::int64_t divisor) {
 
 // `divisor` is positive.
 Dim divide_by_constant(const Dim& a, std::int64_t divisor) {
-  std::vector<Term> whole;
-  std::vector<Term> rest;
+  Terms whole;
+  Terms rest;
   std::int64_t common = divisor;
   for (const Term& term : a.terms()) {
     if (const std::int64_t remainder = term.coefficient % divisor; remainder == 0) {
@@ -82,6 +86,7 @@ std::optional<Dim> exact_div(const Dim& a, const Dim& b) {
   if (a == b) return 1;
   return unless_too_large([&]() -> std::optional<Dim> {
     const Term divisor = leading_term(b);
+    if (is_monomial(a) && is_monomial(b)) return divide_terms(leading_term(a), divisor);
     Dims quotient;
     for (Dim rest = a; rest != 0; rest = rest - quotient.back() * b) {
       std::optional<Dim> part = divide_terms(leading_term(rest), divisor);

@@ -121,7 +121,7 @@ Dim extremum(Kind kind, const Dim& a, const Dim& b) {
   Dims kept;
   for (const Dim& candidate : join_operands(candidates_of(kind, a), candidates_of(kind, b), a, b)) {
     if (std::ranges::any_of(kept, [&](const Dim& x) { return wins(x, candidate, kMaxProofSteps); })) continue;
-    std::erase_if(kept, [&](const Dim& x) { return wins(candidate, x, kMaxProofSteps); });
+    erase_if(kept, [&](const Dim& x) { return wins(candidate, x, kMaxProofSteps); });
     kept.push_back(candidate);
   }
   if (kept.size() == 1) return kept[0];

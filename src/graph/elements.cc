@@ -16,7 +16,7 @@ bool is_small(const Dims& shape) {
 }
 
 Shape constant_shape(const Dims& dims) {
-  std::vector<std::int64_t> sizes(dims.size());
+  SmallVector<std::int64_t, 4> sizes(dims.size());
   std::ranges::transform(dims, sizes.begin(), &Dim::constant_term);
   return Shape(sizes);
 }

@@ -98,6 +98,12 @@ bool flushes_subnormals(const Op& op, DataType type) {
   return multiplies && type == DataType::Float32;
 }
 
+// These have other results, or indices that must be found out of range.
+bool is_idle_when_empty(const Op& op) {
+  return !std::holds_alternative<op::Host>(op) && !std::holds_alternative<op::If>(op) &&
+         !std::holds_alternative<op::Loop>(op) && !std::holds_alternative<op::Scatter>(op);
+}
+
 // Only the attributes that can tell many nodes of the same inputs apart need to count.
 std::size_t hash_of(const Op& op) {
   std::size_t hash = op.index();
@@ -144,7 +150,7 @@ std::string to_string(const Op& op) {
 Values live_nodes(const Graph& graph) {
   Values all;
   all.reserve(graph.nodes.size());
-  for (const Node& node : graph.nodes) all.push_back(&node);
+  for (const Node& node : graph.nodes.all()) all.push_back(&node);
   return live_among(graph, all);
 }
 

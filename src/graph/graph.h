@@ -1,13 +1,14 @@
 // The core graph: immutable nodes with one result each, in an order in which they can run.
 #pragma once
 
-#include <deque>
 #include <iosfwd>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/stable_list.h"
 #include "graph/dim.h"
 #include "graph/ops.h"
 #include "graph/origin.h"
@@ -20,6 +21,17 @@ using Value = const Node*;
 using Values = SmallVector<Value, 4>;
 
 struct Node {
+  // For the builder. Each part is moved once, which adds up in a large graph.
+  Node(Op&& kind, Values&& operands, DataType element_type, Dims&& sizes, Origin source, int position,
+       bool is_fixed)
+      : op(std::move(kind)),
+        inputs(std::move(operands)),
+        type(element_type),
+        shape(std::move(sizes)),
+        origin(std::move(source)),
+        id(position),
+        is_constant(is_fixed) {}
+
   Op op;
   Values inputs;
   DataType type;
@@ -59,11 +71,11 @@ struct Parameter {
 
 struct Graph {
   Graph() = default;
-  // Nodes point at each other, so a graph moves but does not copy. Moving a deque may throw.
-  Graph(Graph&&) = default;  // NOLINT(performance-noexcept-move-constructor)
+  // Nodes point at each other, so a graph moves but does not copy.
+  Graph(Graph&&) = default;
   Graph& operator=(Graph&&) = default;
 
-  std::deque<Node> nodes;
+  StableList<Node> nodes;
   std::vector<Parameter> parameters;
   Values outputs;
   Symbols symbols;
@@ -87,6 +99,8 @@ bool is_weights(const Op& op, std::size_t input);
 // Whether it takes subnormal operands and results as zero. Sums of products do: that moves them by under
 // 1e-37 a term, where some CPUs would take a hundred times as long. All else keeps them, for Log and Div.
 bool flushes_subnormals(const Op& op, DataType type);
+// Whether there is nothing to do when its result is empty, however many rows or how long an input it has.
+bool is_idle_when_empty(const Op& op);
 // Equal operations have equal hashes.
 std::size_t hash_of(const Op& op);
 std::string_view name_of(const Op& op);

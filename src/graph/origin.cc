@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/small_vector.h"
+
 namespace kaon::graph {
 
 // A leaf, or the merger of two parts.
@@ -24,7 +26,7 @@ struct Origin::Part {
   const Part* labelled = this;
   std::string label;
   std::optional<ModelNode> node;
-  std::vector<std::shared_ptr<Part>> merged;
+  SmallVector<std::shared_ptr<Part>, 2> merged;
 };
 
 Origin::Origin(ModelNode node) : Origin(to_string(node)) { part_->node = std::move(node); }

@@ -41,6 +41,12 @@ bool any_atom(const Dim& dim, const Predicate& predicate) {
                              [&](const Term& term) { return std::ranges::any_of(term.factors, predicate); });
 }
 
+bool is_just(const Dim& dim, const Atom& atom) {
+  if (dim.constant_term() != 0 || dim.terms().size() != 1 || dim.terms()[0].coefficient != 1) return false;
+  const Atom* lone = lone_factor(dim.terms()[0]);
+  return lone == &atom || (lone != nullptr && std::is_eq(compare(*lone, atom)));
+}
+
 }  // namespace
 
 Dim Symbols::add_checked(const std::string& meaning, Interval range) {
@@ -125,24 +131,19 @@ void Symbols::learn(const Requirement& equality, std::vector<Requirement>& pendi
   if (!atom->operands.empty()) compound_.emplace(last_symbol, Equation{atom, equality});
 }
 
-// Most sizes are polynomials in symbols that stand for themselves, and need no table to tell.
-bool Symbols::is_simple(const Dim& dim) const {
-  return dim.is_constant() || replacements_.empty() || !any_atom(dim, [this](const AtomPointer& atom) {
-           return !atom->operands.empty() ||
-                  (atom->last_symbol < std::ssize(is_replaced_) && is_replaced_[atom->last_symbol]);
-         });
+// Whether each atom is known to stand for itself. Most are symbols, which need no table to tell.
+bool Symbols::stays(const Dim& dim) const {
+  return !any_atom(dim, [this](const AtomPointer& atom) {
+    if (atom->operands.empty())
+      return atom->last_symbol < std::ssize(is_replaced_) && is_replaced_[atom->last_symbol];
+    const auto settled = simplified_.find(atom);
+    return settled == simplified_.end() || !is_just(settled->second, *settled->first);
+  });
 }
 
-Dim Symbols::simplify(const Dim& dim) const {
-  if (is_simple(dim)) return dim;
+Dim Symbols::rewritten(const Dim& dim) const {
   settle(dim);
   return substitute(dim);
-}
-
-void Symbols::simplify_in_place(std::span<Dim> dims) const {
-  for (Dim& dim : dims) {
-    if (!is_simple(dim)) dim = simplify(dim);
-  }
 }
 
 Dims Symbols::simplify(Dims dims) const {
@@ -152,10 +153,7 @@ Dims Symbols::simplify(Dims dims) const {
 
 // The atoms of `dim` are settled.
 Dim Symbols::substitute(const Dim& dim) const {
-  const auto changes = [&](const AtomPointer& atom) {
-    const AtomPointer result = simplified_.at(atom).atom();
-    return !result || !AtomEqual()(result, atom);
-  };
+  const auto changes = [&](const AtomPointer& atom) { return !is_just(simplified_.at(atom), *atom); };
   if (!any_atom(dim, changes)) return dim;
   return map_atoms(dim, [&](const AtomPointer& atom) { return simplified_.at(atom); });
 }
@@ -164,9 +162,9 @@ Dim Symbols::substitute(const Dim& dim) const {
 void Symbols::settle(const Dim& dim) const {
   struct Visit {
     AtomPointer atom;
-    std::optional<Dim> rewritten;
+    std::optional<Dim> value;
   };
-  std::vector<Visit> stack;
+  SmallVector<Visit, 4> stack;
   const auto visit_atoms = [&](const Dim& part) {
     for (const Term& term : part.terms()) {
       for (const AtomPointer& atom : term.factors) {
@@ -177,10 +175,10 @@ void Symbols::settle(const Dim& dim) const {
 
   visit_atoms(dim);
   while (!stack.empty()) {
-    const auto [atom, rewritten] = stack.back();
+    const auto [atom, value] = stack.back();
     const auto replacement = replacements_.find(atom);
-    if (rewritten) {
-      const Dim result = substitute(*rewritten);
+    if (value) {
+      const Dim result = substitute(*value);
       simplified_.at(atom) = result;
       if (replacement != replacements_.end()) replacement->second = result;
     }
@@ -201,7 +199,7 @@ void Symbols::settle(const Dim& dim) const {
     }
     // Until it is settled the atom stands for itself, which ends any cycle.
     simplified_.emplace(atom, Dim(atom));
-    stack.back().rewritten = next;
+    stack.back().value = next;
     visit_atoms(next);
   }
 }

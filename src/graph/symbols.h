@@ -46,9 +46,13 @@ class Symbols {
   bool is_required(Requirement::Kind kind, const Dim& given, const Dim& expected) const;
 
   // The same size for every call that meets the requirements, with equal sizes spelled alike.
-  Dim simplify(const Dim& dim) const;
+  Dim simplify(const Dim& dim) const { return is_simple(dim) ? dim : rewritten(dim); }
   Dims simplify(Dims dims) const;
-  void simplify_in_place(std::span<Dim> dims) const;
+  void simplify_in_place(std::span<Dim> dims) const {
+    for (Dim& dim : dims) {
+      if (!is_simple(dim)) dim = rewritten(dim);
+    }
+  }
 
  private:
   struct AtomHash {
@@ -67,7 +71,9 @@ class Symbols {
 
   void store(const Requirement& requirement);
   void learn(const Requirement& equality, std::vector<Requirement>& pending);
-  bool is_simple(const Dim& dim) const;
+  bool is_simple(const Dim& dim) const { return dim.is_constant() || replacements_.empty() || stays(dim); }
+  bool stays(const Dim& dim) const;
+  Dim rewritten(const Dim& dim) const;
   void settle(const Dim& dim) const;
   Dim substitute(const Dim& dim) const;
 

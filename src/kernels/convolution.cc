@@ -65,10 +65,10 @@ void pack(Isa isa, const ConvolutionShape& shape, const ConvolutionAlgorithm& al
   }
   const std::int64_t plain_size = depth_of(shape) * shape.filters;
   if (algorithm.kind == Kind::Unfolded) {
-    std::vector<float> plain(plain_size + kColumnPadding);
+    const auto plain = std::make_unique_for_overwrite<float[]>(plain_size);
     for (std::int64_t group = 0; group < shape.groups; ++group, packed += size / shape.groups) {
-      copy_group(isa, shape, filters, group, plain.data());
-      matmul_kernels(isa).pack({plain.data(), shape.filters}, depth_of(shape), shape.filters, packed);
+      copy_group(isa, shape, filters, group, plain.get());
+      matmul_kernels(isa).pack({plain.get(), shape.filters}, depth_of(shape), shape.filters, packed);
     }
     return;
   }

@@ -33,7 +33,7 @@ struct WinogradLayout {
   std::int64_t segments, useful_rows, tile_rows;
 };
 
-// From one group's filters as [taps, channels, filters], which are read up to kColumnPadding past their end.
+// From one group's filters as [taps, channels, filters].
 void pack_winograd(Isa isa, const WinogradLayout& layout, const float* filters, float* packed);
 
 std::int64_t winograd_scratch_size(const Convolution& job);

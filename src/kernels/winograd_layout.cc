@@ -1,6 +1,7 @@
 // The sizes of the products, and their weights.
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kernels/matmul.h"
@@ -32,10 +33,26 @@ std::vector<double> tap_factors(const TransformedAxis& axis) {
   return factors;
 }
 
+// The same for both axes together.
+std::vector<float> tap_factors(const TransformedAxis& outer, const TransformedAxis& inner) {
+  const std::vector<double> of_outer = tap_factors(outer), of_inner = tap_factors(inner);
+  std::vector<float> factors(of_outer.size() * of_inner.size());
+  float* next = factors.data();
+  for (int i = 0; i < outer.points; ++i) {
+    for (int j = 0; j < inner.points; ++j) {
+      for (const double first : std::span(of_outer).subspan(i * outer.taps, outer.taps)) {
+        for (const double second : std::span(of_inner).subspan(j * inner.taps, inner.taps))
+          *next++ = static_cast<float>(first * second);
+      }
+    }
+  }
+  return factors;
+}
+
 // Each output of those abreast gets the filters, moved along by its stride.
 std::vector<float> side_by_side(const WinogradLayout& layout, const float* filters) {
   const std::int64_t lines = layout.outer.taps * layout.inner.taps, rows = layout.line.taps * layout.channels;
-  std::vector<float> wide(lines * layout.depth * layout.columns + kColumnPadding);
+  std::vector<float> wide(lines * layout.depth * layout.columns);
   for (std::int64_t line = 0; line < lines; ++line) {
     for (std::int64_t output = 0; output < layout.abreast; ++output) {
       const std::int64_t first = line * layout.depth + output * layout.line.stride * layout.channels;
@@ -70,31 +87,23 @@ WinogradLayout::WinogradLayout(const ConvolutionShape& shape, const ConvolutionA
 
 std::int64_t WinogradLayout::group_weights() const { return points() * packed_size(depth, columns); }
 
+// Packing only moves elements, so it comes first: there are fewer taps than points.
 void pack_winograd(Isa isa, const WinogradLayout& layout, const float* filters, float* packed) {
   const std::vector<float> wide = layout.abreast > 1 ? side_by_side(layout, filters) : std::vector<float>();
   const TransformedAxis &outer = layout.outer, &inner = layout.inner;
-  const std::int64_t taps = outer.taps * inner.taps, size = layout.depth * layout.columns;
-  const std::vector<double> of_outer = tap_factors(outer), of_inner = tap_factors(inner);
-  std::vector<float> factors(inner.points * taps);
-  const auto transformed = std::make_unique_for_overwrite<float[]>(inner.points * size);
-  for (int i = 0; i < outer.points; ++i) {
-    for (int j = 0; j < inner.points; ++j) {
-      for (std::int64_t tap = 0; tap < taps; ++tap) {
-        factors[j * taps + tap] = static_cast<float>(of_outer[i * outer.taps + tap / inner.taps] *
-                                                     of_inner[j * inner.taps + tap % inner.taps]);
-      }
-    }
-    matmul_kernels(isa).multiply({.rows = inner.points,
-                                  .depth = taps,
-                                  .columns = size,
-                                  .a = {factors.data(), taps},
-                                  .b = {wide.empty() ? filters : wide.data(), size},
-                                  .result = {transformed.get(), size}});
-    for (int j = 0; j < inner.points; ++j, packed += packed_size(layout.depth, layout.columns)) {
-      matmul_kernels(isa).pack({&transformed[j * size], layout.columns}, layout.depth, layout.columns,
-                               packed);
-    }
+  const std::int64_t taps = outer.taps * inner.taps, size = packed_size(layout.depth, layout.columns);
+  const auto by_tap = std::make_unique_for_overwrite<float[]>(taps * size);
+  for (std::int64_t tap = 0; tap < taps; ++tap) {
+    const float* matrix = (wide.empty() ? filters : wide.data()) + tap * layout.depth * layout.columns;
+    matmul_kernels(isa).pack({matrix, layout.columns}, layout.depth, layout.columns, &by_tap[tap * size]);
   }
+  const std::vector<float> factors = tap_factors(outer, inner);
+  matmul_kernels(isa).multiply({.rows = layout.points(),
+                                .depth = taps,
+                                .columns = size,
+                                .a = {factors.data(), taps},
+                                .b = {by_tap.get(), size},
+                                .result = {packed, size}});
 }
 
 }  // namespace kaon::kernels

@@ -39,7 +39,8 @@ Attributes::List list_of(const NodeContext& node, std::string_view name) {
   if (!attribute.floats.empty()) return attribute.floats;
   if (!attribute.strings.empty())
     return std::vector<std::string>(attribute.strings.begin(), attribute.strings.end());
-  if (attribute.tensors.empty() && attribute.sparse_tensors.empty()) return attribute.ints;
+  if (attribute.tensors.empty() && attribute.sparse_tensors.empty())
+    return Ints(attribute.ints.begin(), attribute.ints.end());
   std::vector<Tensor> tensors;
   tensors.push_back(node.tensor_attribute(name));
   return tensors;

@@ -55,16 +55,18 @@ FoundFile find_file(std::string_view location, const DataSource& source) {
     if (!is_inside) invalid_model("the external data file '", location, "' is outside the model's folder");
   };
   require_inside(!leaves_folder(location));
+  std::error_code absent;  // as for a model in memory
+  const fs::path linked_folder = fs::canonical(source.model, absent).parent_path();
   fs::path path = source.folder / location;
   try {
-    if (!source.linked_folder.empty() && !fs::exists(path) && fs::exists(source.linked_folder / location)) {
-      path = source.linked_folder / location;
+    if (!linked_folder.empty() && !fs::exists(path) && fs::exists(linked_folder / location)) {
+      path = linked_folder / location;
     }
     path = fs::canonical(path);
     const auto is_in = [&](const fs::path& folder) {
       return !folder.empty() && !leaves_folder(path.lexically_relative(fs::canonical(folder)));
     };
-    require_inside(is_in(source.folder) || is_in(source.linked_folder));
+    require_inside(is_in(source.folder) || is_in(linked_folder));
     return {path, fs::file_size(path)};
   } catch (const fs::filesystem_error& error) {
     fail(ErrorCode::Io, "cannot read the external data file '", path.string(), "': ", error.code().message());
@@ -123,16 +125,25 @@ DataSource keep_files(const proto::Model& model, DataSource source) {
 
 void ExternalData::open(std::string_view location) {
   if (location == location_) return;
+  location_.clear();
   if (source_.kept) {
     const std::span<const std::byte> bytes = source_.kept->at(std::string(location)).bytes;
     kept_ = bytes.data();
     file_size_ = bytes.size();
   } else {
     const FoundFile found = find_file(location, source_);
-    file_ = std::ifstream(found.path, std::ios::binary);
+    file_.emplace(found.path);
     file_size_ = found.size;
   }
   location_ = location;
+}
+
+void ExternalData::copy(std::string_view chunk, char* target) const {
+  if (source_.outlined != nullptr) {
+    source_.outlined->copy(chunk, target);
+  } else {
+    chunk.copy(target, chunk.size());
+  }
 }
 
 Tensor ExternalData::read(const proto::Entries& entries, DataType type, const Shape& shape) {
@@ -150,9 +161,8 @@ Tensor ExternalData::read(const proto::Entries& entries, DataType type, const Sh
   Tensor tensor(type, shape);
   if (source_.kept) {
     std::copy_n(kept_ + offset, size, static_cast<std::byte*>(tensor.mutable_data()));
-  } else if (!file_.seekg(static_cast<std::streamoff>(offset))
-                  .read(static_cast<char*>(tensor.mutable_data()), static_cast<std::streamsize>(size))) {
-    fail(ErrorCode::Io, "cannot read the external data file '", location, "'");
+  } else {
+    file_->read(offset, {static_cast<char*>(tensor.mutable_data()), size});
   }
   return tensor;
 }

@@ -3,15 +3,16 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "base/file.h"
 #include "kaon/tensor.h"
+#include "onnx/model_file.h"
 #include "onnx/proto.h"
 
 namespace kaon::onnx {
@@ -21,10 +22,12 @@ struct DataSource {
   using Files = std::map<std::string, FileContent, std::less<>>;
 
   std::filesystem::path folder{};  // an empty one allows no file
-  // Where the model's file really is. Caches and software releases link to each file of a model.
-  std::filesystem::path linked_folder{};
+  // The other is where this file really is. Caches and software releases link to each file of a model.
+  std::filesystem::path model{};
   // If set, the files are not read again.
   std::shared_ptr<const Files> kept{};
+  // If set, the model was parsed from its outline.
+  const ModelFile* outlined = nullptr;
 };
 
 // `source`, with a copy of every file that the model names.
@@ -35,6 +38,8 @@ class ExternalData {
   explicit ExternalData(DataSource source = {}) : source_(std::move(source)) {}
 
   Tensor read(const proto::Entries& entries, DataType type, const Shape& shape);
+  // Data that the model's own file holds.
+  void copy(std::string_view chunk, char* target) const;
   std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
@@ -45,7 +50,7 @@ class ExternalData {
   // Tensors mostly share one file, so the last stays open.
   std::string location_;
   const std::byte* kept_ = nullptr;
-  std::ifstream file_;
+  std::optional<OpenFile> file_;
   std::uint64_t file_size_ = 0;
 };
 

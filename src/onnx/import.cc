@@ -36,13 +36,14 @@ TensorInfo describe(const proto::ValueInfo& declared, std::string_view role) {
 }
 
 std::vector<proto::ValueInfo> listed_inputs(const proto::Graph& graph, bool with_initializer) {
-  std::unordered_set<std::string_view> constants;
-  for (const auto& tensor : graph.initializers) constants.insert(tensor.name);
-  for (const auto& tensor : graph.sparse_initializers) constants.insert(tensor.values.name);
-  std::vector<proto::ValueInfo> inputs = graph.inputs;
-  std::erase_if(inputs, [&](const proto::ValueInfo& input) {
-    return constants.contains(input.name) != with_initializer;
-  });
+  std::unordered_set<std::string_view> fed;
+  for (const proto::ValueInfo& input : graph.inputs) fed.insert(input.name);
+  for (const auto& tensor : graph.initializers) fed.erase(tensor.name);
+  for (const auto& tensor : graph.sparse_initializers) fed.erase(tensor.values.name);
+  std::vector<proto::ValueInfo> inputs;
+  for (const proto::ValueInfo& input : graph.inputs) {
+    if (fed.contains(input.name) != with_initializer) inputs.push_back(input);
+  }
   return inputs;
 }
 
@@ -68,7 +69,7 @@ std::vector<proto::ValueInfo> describe_inputs(const proto::Model& source, Import
     model.inputs.push_back(in_context([&] { return describe(input, "inputs"); }, "input '", input.name, "'"));
   }
   // Older files had to list every initializer.
-  if (source.ir_version < 4) return inputs;
+  if (source.ir_version < 4 || inputs.size() == source.graph.inputs.size()) return inputs;
   for (const proto::ValueInfo& input : listed_inputs(source.graph, true)) {
     if (!is_supported(input)) continue;
     model.overridable.push_back(describe(input, "inputs"));
@@ -151,7 +152,7 @@ std::vector<Axis> describe_output_shape(const graph::Dims& computed, const proto
 
 TensorInfo add_output(graph::Builder& b, const proto::ValueInfo& output, const Operand& result,
                       const AxisNames& input_axes) {
-  const graph::Origin origin(text("output '", output.name, "'"));
+  const graph::Origin origin("output '" + std::string(output.name) + "'");
   b.set_origin(origin);
   if (std::holds_alternative<SequencePointer>(result) || std::holds_alternative<OptionalPointer>(result)) {
     unsupported(*origin, ": only tensors are supported as outputs");
@@ -202,7 +203,7 @@ ImportedModel import_model(std::span<const std::byte> bytes, const ImportOptions
   Scope scope(region);
   declare_inputs(inputs, scope);
   Taps taps(options.tracer);
-  Importer importer(catalog, options.data, taps);
+  Importer importer(catalog, options.data, taps, options.random_series.get());
   Operands results;
   try {
     results = importer.lower_graph(source.graph, scope);

@@ -9,6 +9,7 @@
 #include "kaon/session.h"
 #include "onnx/external_data.h"
 #include "onnx/proto.h"
+#include "onnx/random_series.h"
 #include "onnx/tap.h"
 
 namespace kaon::onnx {
@@ -43,6 +44,8 @@ struct ImportOptions {
   Tracer tracer{};
   // The first answer also has the rank of each overridable initializer, or kNotFed, after any other ranks.
   bool feeds_initializers = false;
+  // If set, imports with these options must take turns.
+  std::shared_ptr<RandomSeries> random_series{};
 };
 
 // Only the metadata, and the inputs and outputs as they are declared, without any of an unsupported type.

@@ -62,6 +62,11 @@ void Importer::note_precision(DataType type) {
   }
 }
 
+HostPointer Importer::series_of(const std::string& node, HostPointer fresh) {
+  if (series_ == nullptr) return fresh;
+  return series_->try_emplace({node, series_begun_[node]++}, std::move(fresh)).first->second;
+}
+
 void Importer::define_initializers(const proto::Graph& graph, Scope& scope) {
   const auto define = [&](std::string_view name, const auto& source) {
     if (scope.defines(name)) return;
@@ -78,10 +83,10 @@ void Importer::lower_nodes(std::span<const proto::Node> nodes, Scope& scope) {
   check_expansion(nodes_lowered_, nesting_);
   const Nested nested(nesting_);
   for (const proto::Node* node : running_order(nodes)) {
-    const ModelNode identity = identify(*node, next_position_++);
-    const graph::Origin origin(identity);
+    const std::int64_t position = next_position_++;
+    const graph::Origin origin(identify(*node, position));
     in_context([&] { lower_node(*node, origin, scope); }, *origin);
-    if (taps_.is_on()) tap_outputs(*node, identity, scope);
+    if (taps_.is_on()) tap_outputs(*node, identify(*node, position), scope);
   }
 }
 

@@ -19,8 +19,8 @@ std::string_view describe(Kind kind) {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
-template <class T>
-const T& only(const std::vector<T>& values, std::string_view name) {
+template <class List>
+const auto& only(const List& values, std::string_view name) {
   if (values.size() != 1)
     invalid_model("the attribute '", name, "' has ", values.size(), " values, expected 1");
   return values[0];
@@ -87,7 +87,8 @@ std::size_t NodeContext::choice(std::string_view name,
 
 Ints NodeContext::ints_attribute(std::string_view name, std::optional<Ints> fallback) const {
   if (fallback && !has_attribute(name)) return std::move(*fallback);
-  return attribute(name, Kind::Int).ints;
+  const proto::Integers& values = attribute(name, Kind::Int).ints;
+  return {values.begin(), values.end()};
 }
 
 std::span<const float> NodeContext::floats_attribute(std::string_view name) const {

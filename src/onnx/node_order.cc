@@ -1,6 +1,7 @@
 #include "onnx/node_order.h"
 
 #include <cstdint>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -34,12 +35,13 @@ proto::Names outer_names(const proto::Graph& graph) {
     for (const std::string_view name : names_read_by(node)) names.push_back(name);
   }
   for (const auto& output : graph.outputs) names.push_back(output.name);
-  std::erase_if(names, [&](std::string_view name) { return local.contains(name); });
+  erase_if(names, [&](std::string_view name) { return local.contains(name); });
   return names;
 }
 
 std::vector<const proto::Node*> running_order(std::span<const proto::Node> nodes) {
-  std::unordered_map<std::string_view, std::size_t> producers(nodes.size());
+  std::pmr::monotonic_buffer_resource memory(std::pmr::new_delete_resource());
+  std::pmr::unordered_map<std::string_view, std::size_t> producers(nodes.size(), &memory);
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     for (const std::string_view name : nodes[index].outputs) producers.emplace(name, index);
   }

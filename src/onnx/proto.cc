@@ -19,6 +19,12 @@ class Reader {
   bool next() { return pbf_.next(); }
   std::uint32_t field() const { return pbf_.tag(); }
   void skip() { pbf_.skip(); }
+  // How many more times a field occurs.
+  std::size_t count(std::uint32_t field) const {
+    std::size_t found = 0;
+    for (protozero::pbf_reader rest = pbf_; rest.next(field); rest.skip()) ++found;
+    return found;
+  }
 
   std::int64_t integer() { return expecting(Wire::varint).get_int64(); }
   std::string_view bytes() {
@@ -37,7 +43,7 @@ class Reader {
   }
 
   // A repeated field comes packed, or one value at a time.
-  void append(std::vector<std::int64_t>& values) {
+  void append(Integers& values) {
     if (!is_packed()) return values.push_back(integer());
     for (const std::int64_t value : pbf_.get_packed_int64()) values.push_back(value);
   }
@@ -239,6 +245,7 @@ Attribute read_attribute(Reader in) {
 
 Node read_node(Reader in) {
   Node node;
+  node.attributes.reserve(in.count(5));
   while (in.next()) {
     switch (in.field()) {
       case 1: node.inputs.push_back(in.bytes()); break;
@@ -256,6 +263,8 @@ Node read_node(Reader in) {
 
 Graph read_graph(Reader in) {
   Graph graph;
+  graph.nodes.reserve(in.count(1));
+  graph.initializers.reserve(in.count(5));
   while (in.next()) {
     switch (in.field()) {
       case 1: graph.nodes.push_back(read_node(in.message())); break;

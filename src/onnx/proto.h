@@ -9,12 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include "base/small_vector.h"
+
 namespace kaon::onnx::proto {
 
 // How deep graphs, or types, may lie inside each other.
 inline constexpr int kMaxNesting = 64;
 
-using Names = std::vector<std::string_view>;
+using Names = SmallVector<std::string_view, 3>;
+using Integers = SmallVector<std::int64_t, 4>;
 using Entries = std::vector<std::pair<std::string_view, std::string_view>>;
 
 struct Tensor {
@@ -28,9 +31,9 @@ struct Tensor {
 
   std::string_view name;
   int type = 0;
-  std::vector<std::int64_t> shape;
-  std::vector<Chunk> chunks;
-  Names strings;
+  Integers shape;
+  SmallVector<Chunk, 1> chunks;
+  std::vector<std::string_view> strings;
   bool is_external = false;
   Entries external_data;
 };
@@ -38,7 +41,7 @@ struct Tensor {
 struct SparseTensor {
   Tensor values;
   Tensor indices;
-  std::vector<std::int64_t> shape;
+  Integers shape;
 };
 
 struct Axis {
@@ -70,8 +73,8 @@ struct Attribute {
   std::string_view reference;  // in a function: the caller's attribute that this one stands for
   Kind kind = Kind::Unknown;
   std::vector<float> floats;
-  std::vector<std::int64_t> ints;
-  Names strings;
+  Integers ints;
+  std::vector<std::string_view> strings;
   std::vector<Tensor> tensors;
   std::vector<SparseTensor> sparse_tensors;
   std::vector<Graph> graphs;

@@ -1,6 +1,7 @@
 // The names and attributes that a node can see.
 #pragma once
 
+#include <memory_resource>
 #include <string_view>
 #include <unordered_map>
 
@@ -51,7 +52,8 @@ class Scope {
   Region& region_;
   const Scope* outer_;
   const Call* call_;
-  std::unordered_map<std::string_view, Operand> operands_;
+  std::pmr::monotonic_buffer_resource memory_{std::pmr::new_delete_resource()};
+  std::pmr::unordered_map<std::string_view, Operand> operands_{&memory_};
 };
 
 }  // namespace kaon::onnx

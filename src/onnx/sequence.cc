@@ -91,7 +91,8 @@ bool Sequence::can_pack() const {
 
 PackedSequence Sequence::pack(Builder& b) const {
   if (packed) return *packed;
-  return PackedSequence::of(b, items.value(), held_as(type), partial(items.value().at(0)->shape));
+  if (items.value().empty()) invalid_model("the sequence is empty");
+  return PackedSequence::of(b, *items, held_as(type), partial(items->front()->shape));
 }
 
 const Sequence& as_sequence(const Operand& operand) {

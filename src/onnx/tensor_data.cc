@@ -53,8 +53,11 @@ std::size_t count_elements(const Chunk& chunk, std::size_t element_size) {
 }
 
 // Returns the end of what it wrote.
-char* decode(const Chunk& chunk, std::size_t element_size, char* out) {
-  if (!holds_varints(chunk.field)) return out + chunk.bytes.copy(out, chunk.bytes.size());
+char* decode(const Chunk& chunk, std::size_t element_size, const ExternalData& files, char* out) {
+  if (!holds_varints(chunk.field)) {
+    files.copy(chunk.bytes, out);
+    return out + chunk.bytes.size();
+  }
   const char* in = chunk.bytes.data();
   const char* end = in + chunk.bytes.size();
   try {
@@ -68,7 +71,8 @@ char* decode(const Chunk& chunk, std::size_t element_size, char* out) {
   return out;
 }
 
-Tensor load_embedded(const proto::Tensor& source, DataType type, const Shape& shape) {
+Tensor load_embedded(const proto::Tensor& source, DataType type, const Shape& shape,
+                     const ExternalData& files) {
   const bool is_raw = std::ranges::any_of(
       source.chunks, [](const Chunk& chunk) { return chunk.field == Field::Raw && !chunk.bytes.empty(); });
   const Field field = is_raw ? Field::Raw : typed_field(type);
@@ -84,7 +88,7 @@ Tensor load_embedded(const proto::Tensor& source, DataType type, const Shape& sh
   Tensor tensor(type, shape);
   char* out = static_cast<char*>(tensor.mutable_data());
   for (const Chunk& chunk : source.chunks) {
-    if (chunk.field == field) out = decode(chunk, size_of(type), out);
+    if (chunk.field == field) out = decode(chunk, size_of(type), files, out);
   }
   return tensor;
 }
@@ -114,7 +118,7 @@ Tensor load_tensor(const proto::Tensor& source, ExternalData& external) {
     return {source.strings, shape};
   }
   Tensor tensor = source.is_external ? external.read(source.external_data, type, shape)
-                                     : load_embedded(source, type, shape);
+                                     : load_embedded(source, type, shape, external);
   if (type == DataType::Bool) {
     for (auto& byte : std::span(static_cast<std::uint8_t*>(tensor.mutable_data()), tensor.size())) {
       byte = byte != 0 ? 1 : 0;

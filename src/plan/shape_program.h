@@ -16,7 +16,7 @@ namespace kaon::plan {
 
 // An index into the registers. Symbol i has register i.
 using Register = int;
-using Registers = std::vector<Register>;
+using Registers = SmallVector<Register, 4>;
 
 // The registers of a plan, as they are before a run.
 class RegisterTable {
@@ -76,6 +76,8 @@ class ShapeCompiler {
   Register compile(const graph::Dim& dim);
   Registers compile(std::span<const graph::Dim> dims);
   Register add(Register a, Register b) { return emit(ShapeProgram::Code::Add, a, b); }
+  Register multiply(Register a, Register b) { return emit(ShapeProgram::Code::Multiply, a, b); }
+  Register min(Register a, Register b) { return emit(ShapeProgram::Code::Min, a, b); }
   Register max(Register a, Register b) { return emit(ShapeProgram::Code::Max, a, b); }
   void check(const graph::Requirement& requirement);
   // The instructions since the last call.

@@ -47,7 +47,7 @@ Slots::Slots(const std::vector<Tenant>& tenants) {
       return size == tenant.bytes || known_at_most(tenant.bytes, size);
     };
     if (std::ranges::none_of(slot.sizes, holds)) {
-      std::erase_if(slot.sizes, [&](const Dim& size) { return known_at_most(size, tenant.bytes); });
+      erase_if(slot.sizes, [&](const Dim& size) { return known_at_most(size, tenant.bytes); });
       slot.sizes.push_back(tenant.bytes);
     }
     slot_of_.push_back(index);

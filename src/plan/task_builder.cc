@@ -167,6 +167,8 @@ View TaskBuilder::rows(Value x, const Dims& shape) {
 Weights TaskBuilder::weights(Value x) const {
   const View& source = view(x);
   Weights weights{list_.buffers[source.buffer].space.constant, source.offset.constant_term(), {}, {}};
+  weights.shape.reserve(source.rank());
+  weights.strides.reserve(source.rank());
   for (int axis = 0; axis < source.rank(); ++axis) {
     weights.shape.push_back(source.shape[axis].constant_term());
     weights.strides.push_back(source.strides[axis].constant_term());
@@ -213,6 +215,7 @@ void TaskBuilder::copy(Value node, const View& source, const View& target) {
 Task& TaskBuilder::add(Value node, int batch_rank, std::vector<View> operands) {
   const Dims batch(operands.back().shape.begin(), operands.back().shape.begin() + batch_rank);
   for (View& operand : operands) {
+    if (std::ranges::equal(batch, std::span(operand.shape).first(batch_rank))) continue;
     Dims shape = operand.shape;
     std::ranges::copy(batch, shape.begin());
     operand = operand.broadcast(shape);

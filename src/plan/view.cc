@@ -11,9 +11,11 @@ struct Run {
   Dim stride;
 };
 
+using Runs = SmallVector<Run, 2>;
+
 // Innermost first.
-std::vector<Run> runs_of(const View& view) {
-  std::vector<Run> runs;
+Runs runs_of(const View& view) {
+  Runs runs;
   Dim continuing_stride;
   for (int axis = view.rank() - 1; axis >= 0; --axis) {
     if (view.shape[axis] == 1) continue;
@@ -45,7 +47,7 @@ int View::last_symbol() const {
 }
 
 bool View::is_dense() const {
-  const std::vector<Run> runs = runs_of(*this);
+  const Runs runs = runs_of(*this);
   return runs.empty() || (runs.size() == 1 && runs[0].stride == 1);
 }
 
@@ -60,7 +62,7 @@ bool View::same_elements(const View& other) const {
 std::optional<View> View::reshaped(const Dims& new_shape) const {
   if (new_shape == shape) return *this;
   if (std::ranges::find(shape, Dim(0)) != shape.end()) return dense(buffer, new_shape);
-  std::vector<Run> runs = runs_of(*this);
+  Runs runs = runs_of(*this);
   if (runs.empty()) runs.push_back({1, 1});
   View result{buffer, offset, new_shape, Dims(new_shape.size())};
   std::size_t run = 0;

@@ -18,7 +18,7 @@ namespace proto = onnx::proto;
 using report::Drawing;
 using Look = Drawing::Look;
 
-std::string list_of(const proto::Names& names) {
+std::string list_of(std::span<const std::string_view> names) {
   std::string list;
   for (const std::string_view name : names) list += text(list.empty() ? "'" : ", '", name, "'");
   return list;

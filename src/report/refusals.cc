@@ -149,7 +149,7 @@ std::vector<std::string> find_refusals(const OpenedModel& model) {
 
 std::vector<std::string> deferred_refusals(const graph::Graph& graph) {
   std::vector<std::string> found;
-  for (const graph::Node& node : graph.nodes) {
+  for (const graph::Node& node : graph.nodes.all()) {
     if (!node.is<graph::op::If>() && !node.is<graph::op::Loop>()) continue;
     graph::Op op = node.op;
     for (const graph::op::Body& body : graph::bodies_in(op)) {

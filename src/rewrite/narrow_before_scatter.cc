@@ -53,6 +53,7 @@ Value moved(Rewriter& rewriter, Value node) {
 }  // namespace
 
 void narrow_before_scatter(Rewriter& rewriter) {
+  if (!rewriter.has<op::Scatter>()) return;
   rewriter.improve([&](Value node) { return moved(rewriter, node); });
 }
 

@@ -20,6 +20,7 @@ void optimize_body(op::Body& body, Rewriter& rewriter) {
 }  // namespace
 
 void optimize_bodies(Rewriter& rewriter) {
+  if (!rewriter.has<op::If, op::Loop>()) return;
   Builder& b = rewriter.builder();
   rewriter.replace([&](Value node) {
     if (!node->is<op::If>() && !node->is<op::Loop>()) return rewriter.rebuild(node);

@@ -139,7 +139,7 @@ class Recognizer {
   }
 
   int add(Value x, int depth) {
-    const auto key = std::pair(x, regroupings_);
+    const auto key = std::pair(x, std::vector(regroupings_.begin(), regroupings_.end()));
     if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
     return entries_[key] = add_new(x, depth);
   }
@@ -167,7 +167,7 @@ class Recognizer {
   Value product_;       // of the weights and the values
   Dims shape_;          // of the scores
   Values regroupings_;  // the Reshapes between the result and the value in hand
-  std::map<std::pair<Value, Values>, int> entries_;
+  std::map<std::pair<Value, std::vector<Value>>, int> entries_;
   ExpressionBuilder adjust_;
   Value scores_ = nullptr;
   Value queries_ = nullptr;
@@ -179,6 +179,7 @@ class Recognizer {
 }  // namespace
 
 void recognize_attention(Rewriter& rewriter) {
+  if (!rewriter.has<op::Softmax>()) return;
   rewriter.improve([&](Value node) {
     return node->is<op::MatMul>() && node->type == DataType::Float32 ? Recognizer(rewriter, node).attention()
                                                                      : nullptr;

@@ -32,6 +32,7 @@ Value refined(Builder& b, Value node) {
 }  // namespace
 
 void refine_log_sums(Rewriter& rewriter) {
+  if (!rewriter.has<op::Reduce>()) return;
   rewriter.improve([&](Value node) { return refined(rewriter.builder(), node); });
 }
 

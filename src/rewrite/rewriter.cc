@@ -24,7 +24,7 @@ graph::Graph Rewriter::finish() && {
   result.parameters = std::move(graph_.parameters);
   result.symbols = std::move(graph_.symbols);
   for (const Value live : live_) {
-    graph::Node& node = result.nodes.emplace_back(std::move(graph_.nodes[live->id]));
+    graph::Node& node = result.nodes.add(std::move(graph_.nodes[live->id]));
     for (Value& input : node.inputs) input = (*this)[input];
     node.id = static_cast<int>(result.nodes.size()) - 1;
     replacements_[live->id] = &node;

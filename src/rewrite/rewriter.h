@@ -2,6 +2,7 @@
 // a value's other consumers: at worst it computes something twice, which is why rules ask `has_one_use`.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -31,6 +32,12 @@ class Rewriter {
   // Its outputs are old during a pass. It holds dead nodes too, and `old_nodes` gives the order.
   const graph::Graph& old_graph() const { return graph_; }
   const Values& old_nodes() const { return live_; }
+
+  // Whether a live node is of one of these kinds. Asking is far quicker than a pass that finds nothing.
+  template <class... Kinds>
+  bool has() const {
+    return std::ranges::any_of(live_, [](Value node) { return (node->is<Kinds>() || ...); });
+  }
 
   // Shows `rule` each node that is not constant, rebuilt on its new inputs. It returns a better value, or
   // null. The filter may turn that value down.

@@ -70,6 +70,7 @@ Value simplified(Rewriter& rewriter, Value node) {
 }  // namespace
 
 void simplify_windows(Rewriter& rewriter) {
+  if (!rewriter.has<op::Conv, op::Pool>()) return;
   rewriter.improve([&](Value node) { return simplified(rewriter, node); });
 }
 

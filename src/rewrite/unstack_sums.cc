@@ -77,6 +77,7 @@ Value unstacked(Rewriter& rewriter, Value node) {
 }  // namespace
 
 void unstack_sums(Rewriter& rewriter) {
+  if (!rewriter.has<op::Reduce>()) return;
   rewriter.improve([&](Value node) { return unstacked(rewriter, node); });
 }
 

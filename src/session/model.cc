@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "base/fail.h"
-#include "base/file.h"
 #include "base/float_control.h"
 #include "gpu/devices.h"
 #include "gpu/executable.h"
@@ -92,20 +91,23 @@ bool may_compile_again(const onnx::ImportedModel& model, std::size_t bytes, cons
                                                               bytes + model.external_bytes <= kCheapToKeep));
 }
 
-// What `read` returns is freed before weights are packed, so they are never held three times.
-template <class Read>
-Model load(const SessionOptions& options, const onnx::DataSource& data, const Read& read) {
+// The file is closed, and its bytes are freed, before weights are packed.
+template <class Source>
+Model load(const Source& source, const onnx::DataSource& data, const SessionOptions& options) {
   const kernels::Isa isa = check_options(options);
   std::shared_ptr<gpu::Device> device = gpu::choose_device(options, logger_of(options));
   const FloatControl float_control;
   return report_exhaustion([&] {
-    const onnx::ImportOptions import_options{data, make_evaluator(isa, options.memory_limit),
-                                             logger_of(options), options.custom_operators, options.tracer};
+    onnx::ImportOptions import_options{data, make_evaluator(isa, options.memory_limit), logger_of(options),
+                                       options.custom_operators, options.tracer};
+    import_options.random_series = std::make_shared<onnx::RandomSeries>();
     std::vector<std::byte> kept;
     onnx::ImportedModel imported = [&] {
-      const auto [memory, bytes] = read();
-      onnx::ImportedModel first = onnx::import_model(bytes, import_options);
-      if (may_compile_again(first, bytes.size(), options)) kept.assign(bytes.begin(), bytes.end());
+      const onnx::ModelFile file(source);
+      onnx::ImportOptions from_file = import_options;
+      from_file.data.outlined = &file;
+      onnx::ImportedModel first = onnx::import_model(file.outline(), from_file);
+      if (may_compile_again(first, file.outline().size(), options)) kept = file.whole();
       return first;
     }();
     Model model{std::move(imported.inputs),
@@ -134,8 +136,8 @@ Model load(const SessionOptions& options, const onnx::DataSource& data, const Re
       if (gpu) model.placement = model.compiled.on_gpu->placement();
     }
     settle_precision(model, gpu != nullptr, options);
-    logger_of(options)(LogLevel::Info, text("model loaded, with kernels for ",
-                                            gpu ? model.placement.device.id : name_of(isa)));
+    logger_of(options)(LogLevel::Info, std::string("model loaded, with kernels for ")
+                                           .append(gpu ? model.placement.device.id : name_of(isa)));
     return model;
   });
 }
@@ -160,17 +162,15 @@ kernels::Isa check_options(const SessionOptions& options) {
 
 onnx::DataSource data_source_of(const std::filesystem::path& model, const SessionOptions& options) {
   if (!options.external_data_folder.empty()) return {options.external_data_folder};
-  std::error_code unreadable;  // reading the model gives the reason
-  return {model.has_parent_path() ? model.parent_path() : ".",
-          std::filesystem::canonical(model, unreadable).parent_path()};
+  return {model.has_parent_path() ? model.parent_path() : ".", model};
 }
 
 Model load_model(const std::filesystem::path& path, const SessionOptions& options) {
-  return load(options, data_source_of(path, options), [&] { return read_file(path); });
+  return load(path, data_source_of(path, options), options);
 }
 
 Model load_model(std::span<const std::byte> bytes, const SessionOptions& options) {
-  return load(options, {options.external_data_folder}, [&] { return FileContent{{}, bytes}; });
+  return load(bytes, {options.external_data_folder}, options);
 }
 
 }  // namespace kaon

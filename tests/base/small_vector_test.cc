@@ -4,6 +4,7 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace kaon {
 namespace {
@@ -35,6 +36,29 @@ TEST(SmallVector, IsCopiedMovedAndSwappedAtAnySize) {
       EXPECT_EQ(a, words(first));
       a = b;
       EXPECT_EQ(a, words(5));
+    }
+  }
+}
+
+TEST(SmallVector, IsEditedAsAVectorIs) {
+  const Words more = words(3);
+  for (std::size_t size = 1; size < 6; ++size) {
+    for (std::size_t at = 0; at <= size; ++at) {
+      const auto edited = [&](auto list) {
+        list.push_back(list[0]);
+        list.insert(list.begin() + at, list.back());
+        list.insert(list.begin() + at, more.begin(), more.end());
+        list.insert(list.begin() + at, 2, list[1]);
+        list.erase(list.begin() + at, list.begin() + at);
+        list.erase(list.begin() + at + 1, list.begin() + at + 3);
+        list.erase(list.begin() + at);
+        list.resize(list.size() + 2);
+        list.pop_back();
+        erase_if(list, [](const std::string& word) { return word.size() == 31; });
+        return std::vector(list.begin(), list.end());
+      };
+      const Words given = words(size);
+      EXPECT_EQ(edited(given), edited(std::vector(given.begin(), given.end())));
     }
   }
 }

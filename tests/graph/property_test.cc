@@ -15,8 +15,8 @@ int draw(std::int64_t low, std::int64_t high) {
                           rc::gen::inRange(static_cast<int>(low), static_cast<int>(high) + 1));
 }
 
-template <class T, class Allocator = std::allocator<T>>
-T draw_from(const std::vector<T, Allocator>& choices) {
+template <class T>
+T draw_from(const std::vector<T>& choices) {
   return choices[draw(0, std::ssize(choices) - 1)];
 }
 
@@ -169,7 +169,7 @@ class Twins {
   void broadcast(Twin x, int /*axis*/) {
     Dims shape = x.smart->shape;
     for (Dim& size : shape) {
-      if (value_of(size, symbols_) == 1) size = draw_from(Dims{1, 2, Dim::symbol(draw(0, 2))});
+      if (value_of(size, symbols_) == 1) size = draw_from<Dim>({1, 2, Dim::symbol(draw(0, 2))});
     }
     add(smart_.broadcast(x.smart, shape), op::Broadcast{}, {x.plain}, concrete(shape));
   }

@@ -181,3 +181,54 @@ def test_an_impossible_shape_is_refused(shape, message):
     model.graph.initializer[0].dims[:] = shape
     with fails("INVALID_MODEL", f"initializer 'w': .*{message}"):
         kaon.InferenceSession(model)
+
+
+def large_constants(shape):
+    """Data of several sizes, in each of the encodings that a file may have."""
+    sizes = (3, 4095, 4096, 9000, 1, 5000)
+    parts = [np.arange(size, dtype=np.float32) + size for size in sizes]
+    names = [f"w{i}" for i in range(len(parts))]
+    model = parse(f"""g (float{shape} x) => (float[] y, int64[] z) {{
+        all = Concat<axis=0>({", ".join(names)})  y = Add(x, all)  z = Identity(counts) }}""")
+    counts = np.arange(20_000)
+    model.graph.initializer.extend(
+        onnx.helper.make_tensor(name, onnx.TensorProto.FLOAT, part.shape, part, raw=index < 4)
+        for index, (name, part) in enumerate(zip(names, parts, strict=True))
+    )
+    model.graph.initializer.append(
+        onnx.helper.make_tensor("counts", onnx.TensorProto.INT64, [20_000], counts)
+    )
+    return model.SerializeToString(), [np.concatenate(parts), counts]
+
+
+@pytest.mark.parametrize("shape", ["[1]", "[]"])
+def test_a_session_needs_nothing_of_its_file_once_it_is_loaded(tmp_path, shape):
+    content, expected = large_constants(shape)
+    path = tmp_path / "model.onnx"
+    path.write_bytes(content)
+    session = kaon.InferenceSession(path)
+    path.write_bytes(bytes(len(content)))
+    for found, wanted in zip(session.run(None, {"x": np.zeros(1, np.float32)}), expected, strict=True):
+        assert_array_equal(found, wanted)
+
+
+def test_a_damaged_file_fares_as_its_bytes_do(tmp_path):
+    def outcome(model):
+        try:
+            return [
+                y.tobytes() for y in kaon.InferenceSession(model).run(None, {"x": np.zeros(1, np.float32)})
+            ]
+        except kaon.Error as error:
+            return str(error)
+
+    content, _ = large_constants("[1]")
+    path = tmp_path / "model.onnx"
+    for name in (b"w1", b"w2", b"w3", b"w5"):
+        header = content.rindex(b"\x42\x02" + name)
+        for at in range(header - 10, header + 10):
+            for damaged in (
+                content[:at],
+                *(content[:at] + byte + content[at + 1 :] for byte in (b"\1", b"\xff")),
+            ):
+                path.write_bytes(damaged)
+                assert outcome(path) == outcome(damaged)
