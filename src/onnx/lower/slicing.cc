@@ -41,8 +41,8 @@ std::pair<Dims, Dims> split_parts(NodeContext& node, Builder& b, const Dim& tota
   const Dims sizes = is_listed ? node.sizes("split", 1, kAnySize) : Dims(count, floor_div(total, count));
   if (std::ssize(sizes) != count) invalid_model("there are ", sizes.size(), " sizes for ", count, " outputs");
   Dims starts = {0};
-  for (const Dim& size : sizes) starts.push_back(starts.back() + size);
-  b.require_equal(starts.back(), total, "the sum of the parts");
+  for (const Dim& size : sizes) starts.push_back(graph::accumulate(starts.back(), size));
+  b.require_equal(graph::sum(sizes), total, "the sum of the parts");
   return {starts, sizes};
 }
 
