@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/float_control.h"
+#include "cpu/limited_outputs.h"
 #include "plan/stage_sizes.h"
 
 namespace kaon::cpu {
@@ -39,6 +40,7 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
     sizes_hold &= !bind_input(plan.program, plan.inputs[i], *inputs[i], registers);
     frame_.spaces[plan.inputs[i].space] = address_of(inputs[i]->data());
   }
+  LimitedOutputs limited(outputs, *frame_.account);
   FloatControl control;
   for (std::size_t index = 0; index < plan.stages.size(); ++index) {
     const plan::Stage& stage = plan.stages[index];
@@ -48,9 +50,8 @@ void Execution::run(std::span<const TensorView* const> inputs, OutputAllocator& 
     crew_.reserve_tiles(registers[stage.tile_bytes]);
     control.flush_subnormals(false);  // for the host's allocator
     for (const int output : stage.outputs) {
-      frame_.account->check(byte_size(plan.outputs[output], registers));
       frame_.spaces[plan.outputs[output].space] =
-          address_of(allocate_output(plan, output, registers, outputs));
+          address_of(allocate_output(plan, output, registers, limited));
     }
     for (const Executable::Group& group : executable_.stages[index]) crew_.run(group, control);
   }

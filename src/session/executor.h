@@ -45,7 +45,10 @@ class Executor {
   Lane::Needs needs(std::span<const TensorView* const> inputs) const;
 
  private:
+  void run_on_gpu(std::span<const TensorView* const> inputs, OutputAllocator& outputs, bool to_device);
+
   bool is_lane_;
+  const MemoryAccount& memory_;
   std::unique_ptr<cpu::Execution> on_cpu_;
   std::unique_ptr<gpu::TopExecution> on_gpu_;
 };

@@ -90,3 +90,20 @@ def test_three_lanes_on_the_hosts_device(tmp_path):
     run(sys.executable, EXAMPLES / "cluster_finder/make_network.py", tmp_path / "network.onnx")
     report = run(built("examples/cluster_finder/cluster_finder_vulkan"), tmp_path / "network.onnx", "9")
     assert [line.endswith("with 0 bytes of its own") for line in report.splitlines()] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "d = Det(x)  y = ReduceSum(d)",  # scratch memory of the steps that are left to the CPU
+        "y = Relu(x)",
+    ],
+)
+def test_the_hosts_memory_is_limited(body):
+    model = parse(f"g (float[n, 2, 2] x) => (float[] y) {{ {body} }}")
+    session = kaon.InferenceSession(model, device=DEVICE, memory_limit=100_000)
+    with pytest.raises(kaon.Error, match="the limit is 100000") as refusal:
+        session.run(None, {"x": np.ones((10_000, 2, 2), np.float32)})
+    assert refusal.value.code == kaon.ErrorCode.OUT_OF_MEMORY
+    feed = {"x": np.eye(2, dtype=np.float32)[None]}
+    np.testing.assert_array_equal(session.run(None, feed), kaon.InferenceSession(model).run(None, feed))
