@@ -2,6 +2,7 @@
 // biases, batch normalisation, a second linear layer. A Conv or a Normalize takes in those that follow it.
 #include "rewrite/match.h"
 #include "rewrite/passes.h"
+#include "rewrite/weight_range.h"
 
 namespace kaon::rewrite {
 namespace {
@@ -33,7 +34,7 @@ std::optional<Affine> as_affine(Builder& b, Value node) {
 
 class AffineFolder {
  public:
-  explicit AffineFolder(Rewriter& rewriter) : rewriter_(rewriter), b_(rewriter.builder()) {}
+  explicit AffineFolder(Rewriter& rewriter) : rewriter_(rewriter), b_(rewriter.builder()), range_(b_) {}
 
   Value fold(Value node) {
     if (node->is<op::MatMul>()) return from_product(node);
@@ -49,7 +50,8 @@ class AffineFolder {
     Values inputs = target->inputs;
     if (inputs.size() == 1)
       inputs.insert(inputs.end(), {filled(b_, 1, node->shape.back()), filled(b_, 0, node->shape.back())});
-    if (affine->scales()) inputs[1] = b_.apply(affine->op, {inputs[1], affine->vector});
+    if (affine->scales()) inputs[1] = range_.scaled(inputs[1], affine->op, affine->vector);
+    if (inputs[1] == nullptr) return nullptr;
     const bool is_first_bias = affine->op == ScalarOp::Add && scalar_value(b_, inputs[2]) == 0.0;
     inputs[2] = is_first_bias ? affine->vector : b_.apply(affine->op, {inputs[2], affine->vector});
     return b_.reshape(b_.emit(target->op, std::move(inputs), target->type, target->shape), node->shape);
@@ -86,14 +88,18 @@ class AffineFolder {
     for (x = below_own_reshape(x); rewriter_.has_one_use(x); x = below_own_reshape(x)) {
       if (const std::optional<Affine> affine = as_affine(b_, x); affine && can_precede(*affine)) {
         if (affine->scales()) {
-          weights = b_.apply(affine->op, {weights, b_.unsqueeze(affine->vector, 1)});
+          const Value scaled = range_.scaled(weights, affine->op, affine->vector, true);
+          if (scaled == nullptr) break;
+          weights = scaled;
         } else {
           bias = b_.apply(affine->op, {bias, shift_by(affine->vector)});
         }
         x = affine->x;
       } else if (x->is<op::Dense>() && merging_saves_work(x->input(1), weights)) {
+        const Value merged = range_.product(x->input(1), weights);
+        if (merged == nullptr) break;
         bias = b_.add(bias, shift_by(x->input(2)));
-        weights = b_.matmul(x->input(1), weights);
+        weights = merged;
         x = x->input(0);
       } else {
         break;
@@ -120,6 +126,7 @@ class AffineFolder {
 
   Rewriter& rewriter_;
   Builder& b_;
+  WeightRange range_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@ import pytest
 from onnx import numpy_helper
 
 import kaon
-from flow_support import check, parse
+from flow_support import check, parse, run
 from operator_cases import floats
 
 CODES = np.arange(-64, 64, dtype=np.int8).reshape(16, 8)
@@ -66,3 +66,41 @@ def test_views_of_quantised_values(shape, rest, weights):
         **QUANTIZATION,
     )
     check(model, {"x": floats(*shape)})
+
+
+@pytest.mark.parametrize("sizes", [(5, 5, 5, 5), (2, 7, 5, 6)])
+@pytest.mark.parametrize("value", [3e38, -3e38, np.inf, np.nan])
+def test_one_hot_sum_with_a_group_that_is_not_finite(sizes, value):
+    groups = np.repeat(np.eye(4, dtype=np.float32), sizes, axis=1)
+    model = with_constants("g (float[20, 8] x) => (float[4, 8] y) { y = MatMul(w, x) }", w=groups)
+    x = floats(20, 8)
+    x[:2, 3] = value
+    with np.errstate(all="ignore"):
+        expected = (groups[:, :, None] * x).sum(axis=1)
+    assert np.isfinite(expected[1:]).all() == np.isfinite(value)
+    np.testing.assert_allclose(run(model, x=x)[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("body", "inputs", "weights", "factor"),
+    [
+        ("a = Mul(x, c)  y = MatMul(a, w)", 1e37, 1e-19, 1e-20),
+        ("a = Mul(x, c)  y = MatMul(a, w)", 1e37, 1e-19, [1e-20, 1e-37, 1e-20, 0]),
+        ("a = MatMul(x, w)  y = Div(a, c)", 1e37, 1e-19, 1e20),
+        ("a = Mul(x, c)  b = Mul(a, c)  y = MatMul(b, w)", 1e37, 1, 1e-20),
+        ("a = MatMul(x, w)  b = Mul(a, c)  y = Mul(b, c)", 1e37, 1, 1e-20),
+        ("a = MatMul(x, w)  b = Mul(a, c)  d = Mul(b, c)  y = Mul(d, c)", 1e-37, 1, 1e13),
+        ("a = MatMul(x, w)  y = Mul(a, c)", 1e-37, 1e25, 1e15),
+        ("a = MatMul(x, w)  y = MatMul(a, w)", 1e37, 1e-20, 1),
+        ("a = MatMul(x, w)  y = MatMul(a, w)", 1e-37, 1e20, 1),
+    ],
+)
+def test_weights_that_folding_would_take_out_of_range(body, inputs, weights, factor):
+    w, x = np.random.default_rng(1).uniform(1, 2, (2, 4, 4)).astype(np.float32)
+    model = with_constants(
+        f"g (float[4, 4] x) => (float[4, 4] y) {{ {body} }}", w=w * weights, c=np.float32(factor)
+    )
+    feed = {"x": x * inputs}
+    (expected,) = kaon.InferenceSession(model, rewrite=False).run(None, feed)
+    assert ((expected > 1e-4) & (expected < 1e6)).all()
+    np.testing.assert_allclose(run(model, **feed)[0], expected, rtol=1e-5)
