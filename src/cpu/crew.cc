@@ -31,12 +31,6 @@ void Crew::time_with(Meter& meter) {
 
 void Crew::run(const Executable::Group& group, FloatControl& control) {
   const std::int64_t rows = frame_.registers[group.rows];
-  // An empty tensor may have any number of rows.
-  constexpr std::int64_t kManyRows = 1 << 24;
-  const auto writes_nothing = [this](const Executable::Step& step) {
-    return plan::element_count(step.planned->operands.back().shape, frame_.registers.data()) == 0;
-  };
-  if (rows > kManyRows && std::ranges::all_of(group.steps, writes_nothing)) return;
   std::int64_t tile = frame_.registers[group.tile_rows];
   const std::int64_t pieces = threads_.count > 1 && rows > 1 ? pieces_for(group, rows) : 1;
   if (pieces > 1) {

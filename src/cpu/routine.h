@@ -87,7 +87,7 @@ struct Block {
 class Routine {
  public:
   virtual ~Routine() = default;
-  // There is at least one row; core axes may be empty.
+  // There is at least one row; the inputs' core axes may be empty. For the result's, see plan/empty_work.h.
   virtual void run(const Block& block) const = 0;
 };
 

@@ -39,7 +39,6 @@ RoutinePointer reduce_by_halves(Combine combine, const RoutineContext& context) 
                   length = x.shape[0], stride = x.strides[0],
                   width = context.result().shape[0]](const Block& block) {
     const std::int64_t inner = block.size(width);
-    if (inner == 0) return;
     auto* work = block.scratch_for<std::byte>(block.size(length) * inner * size);
     for (std::int64_t row = 0; row < block.rows; ++row) {
       std::int64_t left = block.size(length);

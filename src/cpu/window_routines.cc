@@ -71,7 +71,6 @@ RoutinePointer make_routine(const graph::op::Pool& op, const RoutineContext& con
                   sizes = context.step.sizes, stride = context.operand(0).strides[0],
                   channels = context.result().shape[0]](const Block& block) {
     const kernels::Window window = window_in(block, sizes);
-    if (block.size(channels) == 0) return;
     pool(combine, {.window = window,
                    .channels = block.size(channels),
                    .x = pixels_in(block, stride),

@@ -36,7 +36,7 @@ void scan(Rows<const T> x, Rows<T> result, std::int64_t rows, std::int64_t colum
 
 void cumulate(Cumulation kind, DataType type, Rows<const void> x, Rows<void> result, std::int64_t rows,
               std::int64_t columns) {
-  if (rows == 0 || columns == 0) return;
+  if (rows == 0) return;
   visit_type(type, [&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
       const auto run = [&](auto step) {

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "plan/arrangement.h"
+#include "plan/empty_work.h"
 #include "plan/slots.h"
 #include "plan/task.h"
 #include "plan/tile_size.h"
@@ -154,11 +155,30 @@ class Planner {
     }
     for (std::size_t g = 0; g < stage.groups.size(); ++g) {
       TaskGroup& group = groups_[index][g];
+      stage.groups[g].steps.reserve(group.tasks.size());
       for (std::size_t t = 0; t < group.tasks.size(); ++t) {
         stage.groups[g].steps.push_back(make_step(std::move(group.tasks[t]), group.factors[t]));
       }
+      drop_idle_rows(stage.groups[g]);
     }
     stage.sizes = compiler_.end_section();
+  }
+
+  void drop_idle_rows(Group& group) {
+    const auto is_busy = [this](const Step& step) {
+      return sizes_that_may_idle(step, plan_.program).empty();
+    };
+    if (std::ranges::any_of(group.steps, is_busy)) return;
+    const Register one = compiler_.compile(1);
+    std::optional<Register> any_works;  // 1 or 0
+    for (const Step& step : group.steps) {
+      Register works = one;
+      for (const Register size : sizes_that_may_idle(step, plan_.program)) works = compiler_.min(works, size);
+      any_works = compiler_.max(any_works.value_or(works), works);
+    }
+    const bool is_one_tile = group.tile_rows == group.rows;
+    group.rows = compiler_.multiply(group.rows, *any_works);
+    if (is_one_tile) group.tile_rows = group.rows;
   }
 
   void add_outputs(std::size_t index, Stage& stage) {
@@ -228,6 +248,7 @@ class Planner {
               compiler_.compile(task.sizes),
               {},
               {}};
+    step.operands.reserve(task.operands.size());
     for (const View& view : task.operands) {
       const Home& place = home(view.buffer);
       const DataType type = tasks_.buffers[view.buffer].type;

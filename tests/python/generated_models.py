@@ -29,6 +29,15 @@ def windows():
     return built, [[floats(1, 16, 20, 24)], [floats(2, 16, 7, 5)], [floats(0, 16, 8, 8)]]
 
 
+def empty_work():
+    text = """g (float[a, b, c] x) => (float[?, ?, ?] y, float[?, ?, ?] z) <int64 axis = {0}> {
+        e = Exp(x)
+        y = Softmax(e)
+        z = CumSum(x, axis)
+    }"""
+    return model(text), [[floats(2, 3, 4)], [np.zeros((2**20, 2**20, 0), np.float32)], [floats(1, 2, 3)]]
+
+
 def recurrent():
     text = """g (float[steps, n, 5] x) => (float[?, ?, ?, ?] all, float[?, ?, ?] last) {
         all = LSTM <hidden_size = 8, direction = "bidirectional"> (x, w, r)
@@ -246,6 +255,7 @@ MODELS = {
     make.__name__: make
     for make in (
         windows,
+        empty_work,
         recurrent,
         trees,
         integers,

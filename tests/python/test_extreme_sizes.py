@@ -36,6 +36,25 @@ def test_work_along_an_endless_axis_of_nothing(name, dtype):
     assert [y.shape for y in run(model, x=np.zeros((2**40, 0), dtype))] == [(2**40, 0), (1, 0)]
 
 
+def test_an_empty_step_beside_one_that_has_work():
+    model = parse("""g (float[n, a, b] x) => (float[] y)
+        <int64 one = {1}, int64[1] long = {1}, int64[1] last = {2}> {
+        c = CumSum(x, one)  m = ReduceMax(c, long)  y = ReduceSum(m, last) }""")
+    np.testing.assert_array_equal(run(model, x=np.zeros((3, 2**40, 0), np.float32))[0], np.zeros((3, 1, 1)))
+
+
+def test_split_into_many_sizes_that_only_a_run_knows():
+    parts = [f"p{i}" for i in range(300)]
+    model = parse(f"""g (float[2, n] x, int64[300] s) => (float[] y) {{
+        {", ".join(parts)} = Split<axis=1>(x, s)  y = Concat<axis=1>({", ".join(parts[::-1])}) }}""")
+    sizes = np.arange(300) % 4
+    x = np.arange(2 * sizes.sum(), dtype=np.float32).reshape(2, -1)
+    expected = np.hstack(np.split(x, sizes.cumsum()[:-1], axis=1)[::-1])
+    np.testing.assert_array_equal(run(model, x=x, s=sizes)[0], expected)
+    with pytest.raises(kaon.Error, match="the sum of the parts is 750, expected 450"):
+        run(model, x=x, s=sizes + 1)
+
+
 def test_memory_limit_does_not_depend_on_earlier_calls():
     def branch(x):
         return f"""{x}_ () => (float o{x}) {{
