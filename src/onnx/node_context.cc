@@ -53,6 +53,10 @@ Operands NodeContext::lower_instead(const Operator& entry, int version, Operands
 
 graph::Builder& NodeContext::builder() const { return scope_.builder(); }
 
+HostPointer NodeContext::shared_among_variants(HostPointer fresh) const {
+  return importer_.series_of(*origin_, std::move(fresh));
+}
+
 Region& NodeContext::region() const { return scope_.region(); }
 
 bool NodeContext::has_input(std::size_t index) const {

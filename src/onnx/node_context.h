@@ -16,6 +16,7 @@
 #include "graph/builder.h"
 #include "onnx/operand.h"
 #include "onnx/proto.h"
+#include "onnx/random_series.h"
 
 namespace kaon::onnx {
 
@@ -107,6 +108,8 @@ class NodeContext {
 
   // Records that the model computes in `type`; 16-bit floats are recorded without it.
   void note_precision(DataType type) const;
+  // For an operation that counts runs: `fresh`, unless another variant of the model has one for this node.
+  HostPointer shared_among_variants(HostPointer fresh) const;
 
  private:
   Importer& importer_;

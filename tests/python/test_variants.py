@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 from onnx import helper
 
 import kaon
@@ -89,3 +90,16 @@ def test_threads_share_more_variants_than_are_kept():
     steps = [*range(1, 150)] * 2
     with ThreadPoolExecutor(2) as pool:
         assert_agree(list(pool.map(sliced, steps)), [x[::step] for step in steps], 0, 0)
+
+
+def test_variants_continue_one_seeded_series():
+    def session(shape):
+        return kaon.InferenceSession(
+            parse(f"""g (float{shape} x) => (float[4] y, float[4] z) {{
+                y = RandomUniform<shape=[4], seed=3.0>()  z = RandomNormal<shape=[4], seed=3.0>() }}""")
+        )
+
+    any_rank, one_rank = session("[]"), session("[1]")
+    for rank in (1, 2, 1, 3):
+        expected = one_rank.run(None, {"x": np.ones(1, np.float32)})
+        np.testing.assert_array_equal(any_rank.run(None, {"x": np.ones([1] * rank, np.float32)}), expected)

@@ -18,14 +18,14 @@ Formula scrambled(Builder& b, const Formula& x) {
   return folded(folded(folded(x, 30) * word(b, 0xBF58476D1CE4E5B9), 27) * word(b, 0x94D049BB133111EB), 31);
 }
 
-Formula next_key(Builder& b, const host::NextKey& how) {
-  return {b, b.host(host::built_in(how), {}, {{DataType::UInt64, {}}})[0]};
+Formula next_key(NodeContext& node, Builder& b, const host::NextKey& how) {
+  return {b, b.host(node.shared_among_variants(host::built_in(how)), {}, {{DataType::UInt64, {}}})[0]};
 }
 
 // In [0, 1), as float32 or float64.
 Formula draw_uniform(NodeContext& node, Builder& b, const Dims& shape, DataType type) {
   const Formula key = next_key(
-      b, {node.has_attribute("seed"), std::bit_cast<std::uint32_t>(node.float_attribute("seed", 0))});
+      node, b, {node.has_attribute("seed"), std::bit_cast<std::uint32_t>(node.float_attribute("seed", 0))});
   const Formula position = Formula(b, b.reshape(b.iota(graph::product(shape)), shape)).cast(DataType::UInt64);
   const Formula bits = scrambled(b, (position + 1) * word(b, 0x9E3779B97F4A7C15) + scrambled(b, key));
   const int digits = type == DataType::Float64 ? 53 : 24;
@@ -86,8 +86,8 @@ Value dropout(NodeContext& node, Builder& b) {
       node.set_output(1, filled(b, 1, node.version() < 10 ? x->type : DataType::Bool, x->shape));
     return x;
   }
-  const Formula key =
-      next_key(b, {node.has_attribute("seed"), static_cast<std::uint32_t>(node.int_attribute("seed", 0))});
+  const Formula key = next_key(
+      node, b, {node.has_attribute("seed"), static_cast<std::uint32_t>(node.int_attribute("seed", 0))});
   const Dim count = x->element_count();
   const Value draws =
       b.host(host::built_in(host::Twister{}), {key, b.size(count)}, {{DataType::Float64, {count}}})[0];
