@@ -41,6 +41,7 @@ class Distributor {
     const Values parts = whole->is<op::Concat>() ? whole->inputs : Values{whole};
     const auto has_fixed_width = [](Value part) { return part->shape.back().is_constant(); };
     if (parts.size() > kMostParts || !std::ranges::all_of(parts, has_fixed_width)) return nullptr;
+    if (parts.size() == 1 && !repeats_rows(without_broadcast(whole))) return nullptr;
     Dim start = 0;
     for (const Value part : parts) {
       add_part(parts, part, b_.slice(node_->input(1), 0, start, part->shape.back()));

@@ -1,5 +1,8 @@
 // A product with constant weights becomes a Dense, and takes in the constant scales and shifts around it:
 // biases, batch normalisation, a second linear layer. A Conv or a Normalize takes in those that follow it.
+#include <algorithm>
+#include <cmath>
+
 #include "rewrite/match.h"
 #include "rewrite/passes.h"
 #include "rewrite/weight_range.h"
@@ -43,6 +46,7 @@ class AffineFolder {
     if (!affine) return nullptr;
     const Value target = sole_producer(rewriter_, node, affine->x);
     if (target == nullptr) return nullptr;
+    if (target->applies(ScalarOp::Max)) return through_rectifier(node, *affine, target);
     if (!target->is<op::Dense>() && !target->is<op::Conv>() && !target->is<op::Normalize>()) return nullptr;
     if (affine->scales() && !is_tame(b_, affine->op, affine->vector)) return nullptr;
 
@@ -58,6 +62,22 @@ class AffineFolder {
   }
 
  private:
+  // Only a power of two, which changes no rounding.
+  Value through_rectifier(Value node, const Affine& affine, Value rectifier) {
+    const std::optional<double> factor = scalar_value(b_, affine.vector);
+    const Value product = other_if(with_scalar(b_, rectifier, ScalarOp::Max), 0);
+    int exponent = 0;
+    if (!affine.scales() || !factor || std::frexp(*factor, &exponent) != 0.5 || product == nullptr ||
+        !below_row_reshape(product)->is<op::Dense>()) {
+      return nullptr;
+    }
+    const Value scaled = fold(b_.apply(affine.op, {product, b_.scalar(*factor, node->type)}));
+    if (scaled == nullptr) return nullptr;
+    Values operands = rectifier->inputs;
+    std::ranges::replace(operands, product, scaled);
+    return b_.reshape(b_.apply(ScalarOp::Max, operands), node->shape);
+  }
+
   // If each row of the weights has mean zero, so has each row of the product.
   Value with_centered_weights(Value node) {
     op::Normalize normalize = *node->as<op::Normalize>();

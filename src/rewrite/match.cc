@@ -50,6 +50,8 @@ Value sole_producer(const Rewriter& rewriter, Value node, Value x) {
                                                                                               : nullptr;
 }
 
+bool holds_codes(Value x) { return x->type == DataType::Int8 || x->type == DataType::UInt8; }
+
 bool is_tame(Builder& b, ScalarOp op, Value x, float limit) {
   const graph::TensorPointer data = b.evaluate(x->unbroadcast());
   return data != nullptr && std::ranges::all_of(data->values<float>(), [&](float value) {
@@ -68,7 +70,8 @@ bool is_weight_matrix(Value x) {
 }
 
 Value filled(Builder& b, double value, const Dim& count) {
-  return b.broadcast(b.scalar(value, DataType::Float32), {count});
+  const auto element = static_cast<float>(value);
+  return b.broadcast(b.constant(Tensor(TensorView(&element, {1}))), {count});
 }
 
 Value dense(Builder& b, Value x, Value weights, Value bias) {

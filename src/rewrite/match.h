@@ -30,6 +30,9 @@ Value below_row_reshape(Value x);
 // What gives all of `node`'s operand `x`, and nothing else; or null.
 Value sole_producer(const Rewriter& rewriter, Value node, Value x);
 
+// Whether it is of 8-bit integers.
+bool holds_codes(Value x);
+
 // Whether `x` is constant, and the magnitude of each element, or for a Div of its inverse, is below `limit`.
 // The default suits a factor that is to move: an infinite one would turn each zero that it met into NaN.
 bool is_tame(Builder& b, ScalarOp op, Value x, float limit = 1e18F);

@@ -61,7 +61,7 @@ class IntegerRecognizer {
 
   // cast(round(product) + zero)
   Value as_codes(Value node) {
-    if (node->type != DataType::Int8 && node->type != DataType::UInt8) return nullptr;
+    if (!holds_codes(node)) return nullptr;
     const auto [rounded, zero] =
         with_scalar(b_, node->input(), ScalarOp::Add).value_or(WithScalar{node->input(), 0});
     const graph::Interval limits = graph::limits_of(node->type);
@@ -133,6 +133,7 @@ class IntegerRecognizer {
 }  // namespace
 
 void recognize_integers(Rewriter& rewriter) {
+  if (std::ranges::none_of(rewriter.old_nodes(), holds_codes)) return;
   IntegerRecognizer recognizer(rewriter);
   rewriter.improve([&](Value node) { return recognizer.recognize(node); });
 }

@@ -66,10 +66,9 @@ Value constant_of(Builder& b, const Positions& positions) {
 }
 
 // In a product, an element that is not finite meets the zeros of the other rows, and makes those NaN.
-// `probe` is finite just where the elements that went into `x` were.
-Value spoiled_by_other_rows(Builder& b, Value x, Value probe) {
+Value spoiled_by_other_rows(Builder& b, Value x) {
   const auto number = [&](double value) { return b.scalar(value, x->type); };
-  const Value finite = b.apply(ScalarOp::Less, {b.apply(ScalarOp::Abs, {probe}), number(INFINITY)});
+  const Value finite = b.apply(ScalarOp::Less, {b.apply(ScalarOp::Abs, {x}), number(INFINITY)});
   const Value own = b.select(finite, number(0), number(1));
   return b.select(b.apply(ScalarOp::Less, {own, b.reduce(Combine::Sum, own, {x->rank() - 2})}), number(NAN),
                   x);
@@ -86,17 +85,24 @@ Value sum_groups(Builder& b, Value x, const Positions& groups, std::int64_t coun
   bool even = size * count == std::ssize(groups);
   for (std::int64_t i = 0; even && i < std::ssize(order); ++i) even = groups[order[i]] == i / size;
 
-  const Value terms = even ? b.reshape(b.gather(x, constant_of(b, order), axis),
-                                       graph::splice(x->shape, axis, axis + 1, Dims{count, size}))
-                           : b.move_axis(x, axis, 0);
-  const Value targets = even ? nullptr : constant_of(b, groups);
-  const auto sums_of = [&](Value parts) {
-    if (even) return b.squeeze(b.reduce(Combine::Sum, parts, {axis + 1}), axis + 1);
-    const Value zeros = b.broadcast(b.scalar(0, x->type), graph::splice(parts->shape, 0, 1, Dims{count}));
-    return b.move_axis(b.scatter(zeros, targets, parts, Combine::Sum), 0, axis);
-  };
-  // The sums themselves are no probe: one that overflows leaves the others as they are.
-  return spoiled_by_other_rows(b, sums_of(terms), sums_of(b.sub(terms, terms)));
+  if (even) {
+    const Value sorted = b.gather(x, constant_of(b, order), axis);
+    const Value grouped = b.reshape(sorted, graph::splice(x->shape, axis, axis + 1, Dims{count, size}));
+    return b.squeeze(b.reduce(Combine::Sum, grouped, {axis + 1}), axis + 1);
+  }
+  const Value updates = b.move_axis(x, axis, 0);
+  const Value zeros = b.broadcast(b.scalar(0, x->type), graph::splice(updates->shape, 0, 1, Dims{count}));
+  return b.move_axis(b.scatter(zeros, constant_of(b, groups), updates, Combine::Sum), 0, axis);
+}
+
+// A sum that overflows must not count as a term that is not finite. So the terms shrink by a power of two,
+// which is exact, until no sum can. A layer that gives them takes in that factor.
+Value as_sums(Builder& b, Value x, const Positions& groups, std::int64_t count) {
+  Positions sizes(count);
+  for (const std::int64_t group : groups) ++sizes[group];
+  const auto room = static_cast<double>(std::bit_ceil<std::uint64_t>(2 * std::ranges::max(sizes)));
+  const Value sums = sum_groups(b, b.mul(x, b.scalar(1 / room, x->type)), groups, count);
+  return b.mul(spoiled_by_other_rows(b, sums), b.scalar(room, x->type));
 }
 
 // matrix * x
@@ -113,9 +119,9 @@ Value select_rows(Builder& b, Value matrix, Value x) {
   const std::optional<Positions> ones = find_ones(*data);
   if (!ones) return nullptr;
   if (const auto picked = positions_in_lines(*ones, data->shape(), along_rows))
-    return b.gather(spoiled_by_other_rows(b, x, x), constant_of(b, *picked), x->rank() - 2);
+    return b.gather(spoiled_by_other_rows(b, x), constant_of(b, *picked), x->rank() - 2);
   const auto groups = positions_in_lines(*ones, data->shape(), 1 - along_rows);
-  return groups ? sum_groups(b, x, *groups, data->shape()[1 - along_rows]) : nullptr;
+  return groups ? as_sums(b, x, *groups, data->shape()[1 - along_rows]) : nullptr;
 }
 
 Value recognized(Builder& b, Value node) {

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::int64_t kCodes = 256;
 
-bool holds_codes(Value x) { return x->type == DataType::Int8 || x->type == DataType::UInt8; }
-
 // Roundings, and arithmetic with constant scalars, that end in a cast to codes.
 class Chain {
  public:
@@ -81,6 +79,7 @@ Value requantized(Builder& b, Value cast) {
 }  // namespace
 
 void requantize(Rewriter& rewriter) {
+  if (std::ranges::none_of(rewriter.old_nodes(), holds_codes)) return;
   Builder& b = rewriter.builder();
   rewriter.improve([&](Value node) -> Value {
     if (!node->applies(ScalarOp::Cast) || !holds_codes(node)) return nullptr;

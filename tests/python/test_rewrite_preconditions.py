@@ -104,3 +104,16 @@ def test_weights_that_folding_would_take_out_of_range(body, inputs, weights, fac
     (expected,) = kaon.InferenceSession(model, rewrite=False).run(None, feed)
     assert ((expected > 1e-4) & (expected < 1e6)).all()
     np.testing.assert_allclose(run(model, **feed)[0], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [0.25, 8, -2, 0, 3])
+@pytest.mark.parametrize("outputs", ["y", "y, r", "y, p"])
+def test_factor_after_a_rectifier(factor, outputs):
+    declared = ", ".join(f"float[5, 8] {name}" for name in outputs.split(", "))
+    model = with_constants(
+        f"g (float[5, 4] x) => ({declared}) {{ p = Gemm(x, w, b)  r = Relu(p)  y = Mul(r, c) }}",
+        w=floats(4, 8),
+        b=floats(8),
+        c=np.float32(factor),
+    )
+    check(model, {"x": floats(5, 4)})

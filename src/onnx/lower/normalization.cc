@@ -35,7 +35,7 @@ Moments moments(Builder& b, Value x, const std::vector<int>& axes) {
 // Input `index`, which has an element for each of `count` channels, lined up with axis 1 of `x`.
 Formula per_channel(NodeContext& node, std::size_t index, Value x, const Dim& count) {
   Builder& b = node.builder();
-  require_shape(b, node.input(index), {count}, text("input ", index));
+  require_shape(b, node.input(index), {count}, "input " + std::to_string(index));
   return Formula(b, along_axis(b, node.input(index), 1, x->rank())).cast(x->type);
 }
 

@@ -65,7 +65,7 @@ Sliding read_window_attributes(NodeContext& node, Builder& b, Dims inputs, Dims 
     invalid_model("'kernel_shape' has ", declared.size(), " values, expected ", rank);
   }
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    const std::string subject = text("axis ", axis, " of the kernel");
+    const std::string subject = "axis " + std::to_string(axis) + " of the kernel";
     if (!declared.empty()) b.require_equal(taps[axis], declared[axis], subject);
     taps[axis] = b.simplify(taps[axis]);
     if (known_less(taps[axis], 1)) invalid_model(subject, " is ", taps[axis], ", expected at least 1");
@@ -106,7 +106,9 @@ Sliding read_sliding(NodeContext& node, Builder& b, Dims inputs, Dims taps) {
     // A window that would start after the input is left out.
     count = node.flag("ceil_mode") ? min(ceil_div(room, stride) + 1, ceil_div(size + before, stride))
                                    : floor_div(room, stride) + 1;
-    b.require_at_most(-count, 0, text("the amount by which axis ", axis + 2, " is too short for the kernel"));
+    if (count.range().low < 0)
+      b.require_at_most(-count, 0,
+                        text("the amount by which axis ", axis + 2, " is too short for the kernel"));
   }
   return sliding;
 }
