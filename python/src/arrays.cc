@@ -32,7 +32,11 @@ bool is_readable_in_place(nb::handle value, nb::handle dtype) {
   return actual == as_descriptor(dtype) || PyArray_EquivTypes(actual, as_descriptor(dtype));
 }
 
-nb::object helper(const char* name) { return nb::module_::import_("kaon._arrays").attr(name); }
+nb::object helper(const char* name) {
+  static nb::handle helpers;  // the GIL guards it
+  if (!helpers) helpers = nb::module_::import_("kaon._arrays").release();
+  return helpers.attr(name);
+}
 
 void free_block(PyObject* capsule) { std::free(PyCapsule_GetPointer(capsule, nullptr)); }
 

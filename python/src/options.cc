@@ -11,6 +11,8 @@
 namespace kaon::python {
 namespace {
 
+nb::handle logger;  // Python keeps it for good
+
 // None leaves an option at its default.
 void set_option(SessionOptions& options, const std::string& name, nb::handle value) {
   const auto read = [&](auto& option, const char* expected) {
@@ -44,7 +46,7 @@ void log_to_python(LogLevel level, std::string_view message) {
   const char* method = level == LogLevel::Warning ? "warning" : level == LogLevel::Info ? "info" : "debug";
   const nb::gil_scoped_acquire locked;
   try {
-    nb::module_::import_("logging").attr("getLogger")("kaon").attr(method)(text(message));
+    logger.attr(method)(text(message));
   } catch (nb::python_error& error) {
     error.discard_as_unraisable("kaon's logger");
   }
@@ -61,6 +63,7 @@ ModelSource source_of(nb::handle model) {
 }
 
 void define_options(nb::module_& module) {
+  logger = nb::module_::import_("logging").attr("getLogger")("kaon").release();
   nb::class_<SessionOptions>(module, "Options").def("__init__", construct);
 }
 

@@ -1,7 +1,9 @@
 #include "base/file.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -21,9 +23,16 @@ OpenFile::OpenFile(const std::filesystem::path& path) : path_(path), file_(std::
   if (!file_) fail_to_read(path);
 }
 
+std::size_t OpenFile::size() const {
+  struct stat status{};
+  if (fstat(fileno(file_.get()), &status) != 0) fail_to_read(path_);
+  return S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
+}
+
 void OpenFile::read(std::size_t offset, std::span<char> target) const {
   while (!target.empty()) {
-    const ssize_t count = pread(fileno(stream()), target.data(), target.size(), static_cast<off_t>(offset));
+    const ssize_t count =
+        pread(fileno(file_.get()), target.data(), target.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_to_read(path_);
     if (count == 0) fail(ErrorCode::Io, "cannot read '", path_, "': it has become shorter");
@@ -32,21 +41,18 @@ void OpenFile::read(std::size_t offset, std::span<char> target) const {
   }
 }
 
-FileContent read_file(const std::filesystem::path& path) {
-  const OpenFile file(path);
-
-  // A pipe has no size, so read until the end. The spare byte lets one read find the end of a plain file.
-  std::error_code unknown_size;
-  const std::size_t expected = std::filesystem::file_size(path, unknown_size);
+// The spare byte lets one read find the end of a plain file.
+FileContent OpenFile::read_all() const {
+  constexpr std::size_t kLeastRoom = 4096;
   FileContent content;
-  for (std::size_t room = unknown_size ? 4096 : expected + 1;; room *= 2) {
+  for (std::size_t room = std::max(size() + 1, kLeastRoom);; room *= 2) {
     std::size_t filled = content.bytes.size();
     std::byte* data = content.memory.extend(filled, room);
-    filled += std::fread(data + filled, 1, room - filled, file.stream());
+    filled += std::fread(data + filled, 1, room - filled, file_.get());
     content.bytes = {data, filled};
     if (filled < room) break;
   }
-  if (std::ferror(file.stream()) != 0) fail_to_read(path);
+  if (std::ferror(file_.get()) != 0) fail_to_read(path_);
   return content;
 }
 

@@ -21,9 +21,12 @@ class OpenFile {
  public:
   explicit OpenFile(const std::filesystem::path& path);
 
+  // 0 if it is not known, as for a pipe.
+  std::size_t size() const;
   // Fills all of `target`.
   void read(std::size_t offset, std::span<char> target) const;
-  std::FILE* stream() const { return file_.get(); }
+  // Once, and of any kind of file.
+  FileContent read_all() const;
 
  private:
   struct Close {
@@ -34,6 +37,6 @@ class OpenFile {
   std::unique_ptr<std::FILE, Close> file_;
 };
 
-FileContent read_file(const std::filesystem::path& path);
+inline FileContent read_file(const std::filesystem::path& path) { return OpenFile(path).read_all(); }
 
 }  // namespace kaon

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <protozero/pbf_reader.hpp>
-#include <system_error>
 
 namespace kaon::onnx {
 namespace {
@@ -20,14 +19,12 @@ constexpr std::uint32_t kFloatData = 4, kRawData = 9;
 
 }  // namespace
 
-ModelFile::ModelFile(const std::filesystem::path& path) {
-  std::error_code unknown_size;
-  const std::size_t size = std::filesystem::file_size(path, unknown_size);
-  if (unknown_size || size == 0) {
-    content_ = read_file(path);
+ModelFile::ModelFile(const std::filesystem::path& path) : file_(path) {
+  const std::size_t size = file_->size();
+  if (size == 0) {
+    content_ = file_->read_all();
     return;
   }
-  file_.emplace(path);
   outline_ = std::make_unique_for_overwrite<char[]>(size);
   content_.bytes = std::as_bytes(std::span(outline_.get(), size));
   try {

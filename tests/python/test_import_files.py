@@ -2,8 +2,10 @@
 
 import contextlib
 import io
+import os
 import pickle
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -232,3 +234,13 @@ def test_a_damaged_file_fares_as_its_bytes_do(tmp_path):
             ):
                 path.write_bytes(damaged)
                 assert outcome(path) == outcome(damaged)
+
+
+def test_a_model_may_come_through_a_pipe(tmp_path):
+    content, (expected, _) = large_constants("[1]")
+    path = tmp_path / "pipe"
+    os.mkfifo(path)
+    with ThreadPoolExecutor() as writer:
+        writer.submit(path.write_bytes, content)
+        session = kaon.InferenceSession(path)
+    assert_array_equal(session.run(None, {"x": np.zeros(1, np.float32)})[0], expected)
