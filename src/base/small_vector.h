@@ -69,7 +69,7 @@ class SmallVector {
   void reserve(std::size_t count) {
     if (count > capacity_) grow(count);
   }
-  void resize(std::size_t count, T value = T()) {
+  void resize(std::size_t count, T value = T()) {  // NOLINT(*-value-param): it may be an element
     if (count < size_) truncate(begin() + count);
     reserve(count);
     for (; size_ < count; ++size_) std::construct_at(end(), value);

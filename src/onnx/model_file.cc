@@ -46,7 +46,7 @@ void ModelFile::read_up_to(const char* end) {
 
 void ModelFile::read_around_data(std::string_view message, std::span<const std::uint32_t> path) {
   protozero::pbf_reader in(message.data(), message.size());
-  for (read_up_to(message.data()); in.next(); read_up_to(in.data().data())) {
+  for (read_up_to(in.data().data()); in.next(); read_up_to(in.data().data())) {
     const bool is_wanted =
         path.empty() ? in.tag() == kRawData || in.tag() == kFloatData : in.tag() == path[0];
     if (!is_wanted || in.wire_type() != protozero::pbf_wire_type::length_delimited) {
