@@ -33,7 +33,12 @@ endef
 run_each = printf '%s\n' $(2) | RC_PARAMS=seed=1 xargs -P $(JOBS) -I NAME env $(1)/tests/NAME --gtest_brief=1
 TSAN_TESTS := flow_tests session_tests
 ASAN_TESTS := $(TSAN_TESTS) base_tests cli_tests graph_tests kernels_tests onnx_tests
-ASAN := -DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=address,undefined -DKAON_FUZZ=ON
+ASAN := -DCMAKE_CXX_COMPILER=$(CLANG) -DKAON_SANITIZE=address,undefined -DKAON_FUZZ=ON -DKAON_BUILD_PYTHON=ON \
+	-DPython_EXECUTABLE=$(BIN)/python
+# Those of the engine on the CPU, without any that cap memory, which ASan cannot run under.
+ASAN_PYTHON_TESTS := $(addprefix tests/python/test_,arrays backend* block_quantization cli_cases cli_formats \
+	control_flow convolution exporter_idioms import* initializers inspect non_finite operators* quantized random_* \
+	recurrent resampling rewrite_* run_many scatter_* sequences session strings trace trees variants)
 # Some tests ask for more memory than there is, and expect an error.
 export ASAN_OPTIONS := allocator_may_return_null=1
 export TSAN_OPTIONS := allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
@@ -59,9 +64,13 @@ test-sanitizers-quick: build
 	$(BIN)/cmake --build $(BUILD) --target quick_asan quick_tsan
 	$(call run_each,$(BUILD),quick_asan quick_tsan)
 
-test-asan: .venv/requirements-build.txt
-	$(call instrument,build/asan,$(ASAN),$(ASAN_TESTS))
+# Python is not instrumented, so it gets the runtime first, and the C++ library for ASan's hook on exceptions.
+test-asan: .venv/requirements-build.txt .venv/requirements-dev.txt
+	$(call instrument,build/asan,$(ASAN),$(ASAN_TESTS) kaon_cli _kaon)
 	$(call run_each,build/asan,$(ASAN_TESTS))
+	PYTHONPATH=build/asan/python KAON_CLI=build/asan/cli/kaon ASAN_OPTIONS=$(ASAN_OPTIONS):detect_leaks=0 \
+	ld.so --preload "$$($(CLANG) -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6" \
+		$(BIN)/python -m pytest --capture=sys $(ASAN_PYTHON_TESTS:=.py)
 
 test-tsan: .venv/requirements-build.txt
 	$(call instrument,build/tsan,-DKAON_SANITIZE=thread,$(TSAN_TESTS))
