@@ -1,6 +1,7 @@
 #include "gpu/source.h"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 
 #include "gpu/formula.h"
@@ -53,6 +54,11 @@ void Source::define_size(std::string_view name, const plan::Registers& factors) 
 
 void Source::define_address(std::string_view name, Address address) {
   define(name, argument({Kind::Fixed, address}));
+}
+
+void Source::define_unit(std::string_view name, const plan::Weights& weights) {
+  const auto bits = std::bit_cast<std::uint32_t>(1 / scale_for_halves(*weights.tensor));
+  define(name, text("uintBitsToFloat(uint(", argument({Kind::Fixed, bits}), "))"));
 }
 
 void Source::define_given(std::string_view name, std::string_view type) {

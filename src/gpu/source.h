@@ -23,6 +23,9 @@ class Source {
   // The product of these sizes, as an int.
   void define_size(std::string_view name, const plan::Registers& factors);
   void define_address(std::string_view name, Address address);
+  // What a sum over these weights, stored as float16, must be multiplied by. It is an argument, so that
+  // layers share a kernel.
+  void define_unit(std::string_view name, const plan::Weights& weights);
   // The next of the values that each launch gives, as an int or a u64.
   void define_given(std::string_view name, std::string_view type);
   // The macros of window.kernel, and that file.

@@ -26,8 +26,9 @@ bool has_kernels(const graph::Op& operation) {
 }
 
 bool holds_halves(const Tensor& weights) {
-  return std::ranges::all_of(weights.values<float>(),
-                             [](float value) { return static_cast<float>(Float16(value)) == value; });
+  return std::ranges::all_of(weights.values<float>(), [scale = scale_for_halves(weights)](float value) {
+    return static_cast<float>(Float16(value * scale)) == value * scale;
+  });
 }
 
 }  // namespace

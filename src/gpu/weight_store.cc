@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "base/fail.h"
 
@@ -16,6 +17,13 @@ std::vector<std::int64_t> recipe(const plan::Weights& weights, std::vector<std::
 }
 
 }  // namespace
+
+float scale_for_halves(const Tensor& weights) {
+  constexpr int kHighestExponent = 14;
+  float largest = 0x1p-100F;
+  for (const float value : weights.values<float>()) largest = std::max(largest, std::abs(value));
+  return std::ldexp(1.0F, kHighestExponent - std::min(std::ilogb(largest), kHighestExponent));
+}
 
 Address WeightStore::store(const void* data, std::size_t bytes) {
   constexpr std::size_t kBlock = 2 << 20, kMostStaged = 8 << 20;
@@ -93,10 +101,10 @@ Address WeightStore::matrix(const plan::Weights& weights, Layout layout, const p
                });
   }
   if (layout.type == DataType::Float16) {
-    return known = pack<Float16>(weights, layout.chunk,
-                                 [values = weights.data<float>()](std::int64_t offset, std::int64_t) {
-                                   return Float16(values[offset]);
-                                 });
+    return known = pack<Float16>(
+               weights, layout.chunk,
+               [values = weights.data<float>(), scale = scale_for_halves(*weights.tensor)](
+                   std::int64_t offset, std::int64_t) { return Float16(values[offset] * scale); });
   }
   return known = pack<std::uint32_t>(weights, layout.chunk,
                                      [words = weights.data<std::uint32_t>()](

@@ -9,12 +9,16 @@
 
 namespace kaon::gpu {
 
+// Weights are multiplied by this power of two before they are rounded to float16, so that small ones keep
+// their bits.
+float scale_for_halves(const Tensor& weights);
+
 // Puts a session's constants on the device, each once. They are there when the channel has been waited for.
 class WeightStore {
  public:
   // Of weights [taps, channels, n] or [channels, n].
   struct Layout {
-    // Float32, Float16, or Int16 for 8-bit codes less their zeros.
+    // Float32, Float16 with scale_for_halves, or Int16 for 8-bit codes less their zeros.
     DataType type = DataType::Float32;
     // With 0 the order stays. Otherwise it is [n, taps, channels], with the channels padded to a multiple of
     // this.

@@ -204,6 +204,12 @@ CASES = {
         {"w": scaled(75, 128) / 2, "b": floats(128), "second": scaled(128, 41) / 2, "third": scaled(41, 75)},
         **HALF | {"on_matrix_units": 3},
     ),
+    "half_small_weights": GpuCase(
+        "p = MatMul(x, w) r = Relu(p) y0 = MatMul(r, second) y1 = MatMul(x, alone)",
+        one(x=1e4 * floats(20, 24)),
+        {"w": scaled(24, 32) / 1e7, "second": scaled(32, 9) / 1e9, "alone": scaled(24, 5) / 1e8},
+        **HALF | {"on_matrix_units": 3},
+    ),
     "half_convolution": GpuCase(
         "y = Conv<pads=[1, 1]>(x, w)", one(x=floats(2, 11, 9)), {"w": scaled(20, 11, 3)}, **HALF
     ),

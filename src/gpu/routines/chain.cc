@@ -32,9 +32,10 @@ Routine make_chain(const RoutineContext& context) {
   std::string calls = "totals";
   for (std::size_t i = 0; i < earlier.size(); ++i) {
     const plan::Step &before = earlier[i], &layer = i + 1 < earlier.size() ? earlier[i + 1] : context.step;
+    source.define_unit(text("UNIT", i), before.weights[0]);
     source.define_address(text("BIAS", i), store.vector(before.weights[1]));
     source.define_address(text("WEIGHTS", i), packed(layer));
-    calls = text("next_layer<", divide_up(width_of(layer), 32), ">(", calls, ", BIAS", i, ", ",
+    calls = text("next_layer<", divide_up(width_of(layer), 32), ">(", calls, ", UNIT", i, ", BIAS", i, ", ",
                  rectifies(before), ", ", width_of(before), ", WEIGHTS", i, ", ", width_of(layer), ')');
   }
   source.define("LATER_LAYERS(totals)", calls);
@@ -43,6 +44,7 @@ Routine make_chain(const RoutineContext& context) {
   source.define("M", "ROWS");
   source.define("N", width_of(context.step));
   source.define("WEIGHTS", text("WEIGHTS", earlier.size() - 1));
+  source.define_unit("UNIT", context.step.weights[0]);
   source.define_address("BIAS", store.vector(context.step.weights[1]));
   source.define("RECTIFY", rectifies(context.step));
   if (context.step.operands.size() > 2) source.read("addend", 1);

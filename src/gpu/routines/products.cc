@@ -94,6 +94,7 @@ Routine weighted(const RoutineContext& context, std::int64_t groups, bool rectif
   const auto prepare = [&](Source& source) {
     source.define_address("WEIGHTS", store.matrix(weights[0], layout, zeros));
     source.define_address("BIAS", store.vector(weights.back()));
+    if (layout.type == DataType::Float16) source.define_unit("UNIT", weights[0]);
     source.define("RIGHT_ALONG_DEPTH", true);
     if (!context.step.sizes.empty()) {
       source.define("CHANNELS", channels);
