@@ -53,8 +53,8 @@ Operands NodeContext::lower_instead(const Operator& entry, int version, Operands
 
 graph::Builder& NodeContext::builder() const { return scope_.builder(); }
 
-HostPointer NodeContext::shared_among_variants(HostPointer fresh) const {
-  return importer_.series_of(*origin_, std::move(fresh));
+HostPointer NodeContext::shared_among_variants(HostPointer fresh, std::string_view seed) const {
+  return importer_.series_of(text(*origin_, " seeded ", seed), std::move(fresh));
 }
 
 Region& NodeContext::region() const { return scope_.region(); }

@@ -109,7 +109,8 @@ class NodeContext {
   // Records that the model computes in `type`; 16-bit floats are recorded without it.
   void note_precision(DataType type) const;
   // For an operation that counts runs: `fresh`, unless another variant of the model has one for this node.
-  HostPointer shared_among_variants(HostPointer fresh) const;
+  // The seed tells apart nodes that have the same label in different branches.
+  HostPointer shared_among_variants(HostPointer fresh, std::string_view seed) const;
 
  private:
   Importer& importer_;

@@ -1,9 +1,11 @@
 #include "onnx/region.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/fail.h"
 #include "graph/elements.h"
+#include "graph/host_operation.h"
 #include "onnx/sequence.h"
 
 namespace kaon::onnx {
@@ -36,6 +38,23 @@ Operand captured(const Operand& operand, graph::BodyBuilder& body, graph::Builde
         Optional{body.capture((*optional)->is_present), captured((*optional)->content, body, outer)});
   }
   return operand;
+}
+
+bool is_random(graph::Values cone) {
+  std::unordered_set<Value> seen;
+  while (!cone.empty()) {
+    const Value node = cone.back();
+    cone.pop_back();
+    if (!seen.insert(node).second) continue;
+    const auto* host = node->as<graph::op::Host>();
+    if (host != nullptr && host->operation->varies()) return true;
+    cone.insert(cone.end(), node->inputs.begin(), node->inputs.end());
+    graph::Op op = node->op;
+    for (const graph::op::Body& body : graph::bodies_in(op)) {
+      if (body.graph) cone.insert(cone.end(), body.graph->outputs.begin(), body.graph->outputs.end());
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -76,6 +95,8 @@ graph::TensorPointer Region::ask(Value x) {
   }
   graph::TensorPointer& answer = answered_[x];
   if (!answer) {
+    // The answer is computed apart from the run, which would draw other numbers.
+    if (answers_.empty() && is_random({x})) unsupported("the model's structure depends on random numbers");
     if (answers_.empty()) throw Question(x);
     answer = answers_.front();
     answers_ = answers_.subspan(1);

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from onnx import helper
 
 import kaon
@@ -103,3 +104,22 @@ def test_variants_continue_one_seeded_series():
     for rank in (1, 2, 1, 3):
         expected = one_rank.run(None, {"x": np.ones(1, np.float32)})
         np.testing.assert_array_equal(any_rank.run(None, {"x": np.ones([1] * rank, np.float32)}), expected)
+
+
+def test_branches_with_the_same_names_keep_their_own_seeds():
+    model = parse("""g (bool c) => (float[] y) { y = If(c) <
+        then_branch = a () => (float[3] r) { r = RandomUniform<shape=[3], seed=1.0>() },
+        else_branch = b () => (float[1, 3] r) { r = RandomUniform<shape=[1, 3], seed=2.0>() }> }""")
+    session = kaon.InferenceSession(model)
+    session.run(None, {"c": np.array(True)})
+    second = {"c": np.array(False)}
+    np.testing.assert_array_equal(session.run(None, second), kaon.InferenceSession(model).run(None, second))
+
+
+def test_a_random_structure_is_refused():
+    model = parse("""g (float[1] t) => (float[] y) {
+        u = RandomUniform<shape=[1]>()  c = Less(u, t)  y = If(c) <
+        then_branch = a () => (float[1] r) { r = Identity(u) },
+        else_branch = b () => (float[1, 1] q) { z = Constant<value_ints=[0]>()  q = Unsqueeze(u, z) }> }""")
+    with pytest.raises(kaon.Error, match="structure depends on random numbers"):
+        kaon.InferenceSession(model)

@@ -19,7 +19,8 @@ Formula scrambled(Builder& b, const Formula& x) {
 }
 
 Formula next_key(NodeContext& node, Builder& b, const host::NextKey& how) {
-  return {b, b.host(node.shared_among_variants(host::built_in(how)), {}, {{DataType::UInt64, {}}})[0]};
+  const std::string seed = how.is_seeded ? std::to_string(how.seed) : "";
+  return {b, b.host(node.shared_among_variants(host::built_in(how), seed), {}, {{DataType::UInt64, {}}})[0]};
 }
 
 // In [0, 1), as float32 or float64.
