@@ -16,7 +16,9 @@ const proto::Attribute* named(std::span<const proto::Attribute> attributes, std:
 
 void Scope::define(std::string_view name, Operand operand) {
   if (name.empty()) return;
-  if (!operands_.emplace(name, std::move(operand)).second) invalid_model("'", name, "' is defined twice");
+  const auto [entry, is_new] = operands_.try_emplace(name);
+  if (!is_new) invalid_model("'", name, "' is defined twice");
+  entry->second = std::move(operand);
 }
 
 Operand Scope::find(std::string_view name) const {
