@@ -13,12 +13,31 @@ namespace kaon::cpu {
 using kernels::divide_up;
 using kernels::round_up;
 
+namespace {
+
+std::optional<double> fixed_cycles_of(const plan::Step& step, const plan::ShapeProgram& program) {
+  const auto is_fixed = [&](Register size) { return program.constant(size).has_value(); };
+  for (const plan::Operand& operand : step.operands) {
+    if (!std::ranges::all_of(operand.shape, is_fixed)) return std::nullopt;
+  }
+  return plan::cycles_per_row(step, program.initial_registers().data());
+}
+
+}  // namespace
+
 Crew::Crew(const Executable& executable, Frame& frame, Threads threads)
     : frame_(frame),
       threads_(std::move(threads)),
       turns_(threads_.count > 1 ? executable.max_group_size : 0) {
   frame.threads = &threads_;
   for (int i = 0; i < threads_.count; ++i) workers_.emplace_back(executable, frame);
+  if (threads_.count == 1) return;
+  for (const std::vector<Executable::Group>& stage : executable.stages) {
+    for (const Executable::Group& group : stage) {
+      for (const Executable::Step& step : group.steps)
+        fixed_cycles_.push_back(fixed_cycles_of(*step.planned, executable.plan.program));
+    }
+  }
 }
 
 void Crew::reserve_tiles(std::size_t bytes) {
@@ -50,9 +69,11 @@ std::int64_t Crew::pieces_for(const Executable::Group& group, std::int64_t rows)
   constexpr double kWorthSharing = 100e3, kLongPiece = 4e6;
   constexpr std::int64_t kRowsWorthSetUp = 512;
   double shared = 0, in_turn = 0;
+  std::size_t number = group.first_step;
   for (const Executable::Step& step : group.steps) {
-    (step.in_order ? in_turn : shared) += plan::cycles_per_row(*step.planned, frame_.registers.data()) *
-                                          static_cast<double>(rows * step.rows_per_group_row);
+    const std::optional<double> fixed = fixed_cycles_[number++];
+    const double cycles = fixed ? *fixed : plan::cycles_per_row(*step.planned, frame_.registers.data());
+    (step.in_order ? in_turn : shared) += cycles * static_cast<double>(rows * step.rows_per_group_row);
   }
   if (shared < kWorthSharing || shared < in_turn) return 1;
   const double most = static_cast<double>(divide_up(rows, kRowsWorthSetUp));

@@ -5,6 +5,8 @@
 #include <deque>
 #include <exception>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 #include "cpu/worker.h"
 #include "kaon/parallel_for.h"
@@ -34,6 +36,8 @@ class Crew {
   const Frame& frame_;
   Threads threads_;
   std::deque<Worker> workers_;
+  // By step: its cycles for each row, unless those depend on the sizes of a call.
+  std::vector<std::optional<double>> fixed_cycles_;
 
   // Of the group that is being shared.
   const Executable::Group* group_ = nullptr;
