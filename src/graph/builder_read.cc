@@ -22,7 +22,7 @@ bool is_partly_known(Value x) {
 std::optional<Dims> Builder::elements_at_hand(Value x) const {
   if (const auto* sizes = x->as<op::Sizes>()) return graph_.symbols.simplify(sizes->elements);
   const auto* constant = x->as<op::Constant>();
-  if (constant == nullptr || !is_small(*constant->tensor)) return std::nullopt;
+  if (constant == nullptr || !is_small(x->shape)) return std::nullopt;
   return elements_of(*constant->tensor);
 }
 

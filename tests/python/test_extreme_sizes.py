@@ -1,6 +1,7 @@
 """Sizes that no memory holds are errors, and cost no time."""
 
 import numpy as np
+import onnx
 import pytest
 
 import kaon
@@ -34,6 +35,22 @@ def test_work_along_an_endless_axis_of_nothing(name, dtype):
         <int64 axis = {{0}}, int64[1] axes = {{0}}> {{
         y = CumSum(x, axis)  z = ReduceMax(x, axes) }}""")
     assert [y.shape for y in run(model, x=np.zeros((2**40, 0), dtype))] == [(2**40, 0), (1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("node", "shape"),
+    [
+        ("ReduceMax(x, first)", (1, 0)),
+        ("Transpose(x)", (0, 2**40)),
+        ("Concat<axis=1>(x, x)", (2**40, 0)),
+        ("Gather(x, first)", (1, 0)),
+        ("Add(x, x)", (2**40, 0)),
+    ],
+)
+def test_an_empty_integer_constant_with_an_endless_axis(node, shape):
+    model = parse(f"g () => (int64[] y) <int64[1] first = {{0}}> {{ y = {node} }}")
+    model.graph.initializer.add(name="x", data_type=onnx.TensorProto.INT64, dims=[2**40, 0])
+    assert run(model)[0].shape == shape
 
 
 def test_an_empty_step_beside_one_that_has_work():
