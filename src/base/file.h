@@ -11,6 +11,11 @@
 
 namespace kaon {
 
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using FilePointer = std::unique_ptr<std::FILE, CloseFile>;
+
 struct FileContent {
   GrowingBuffer memory;
   std::span<const std::byte> bytes;
@@ -29,12 +34,8 @@ class OpenFile {
   FileContent read_all() const;
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
-
   std::string path_;
-  std::unique_ptr<std::FILE, Close> file_;
+  FilePointer file_;
 };
 
 inline FileContent read_file(const std::filesystem::path& path) { return OpenFile(path).read_all(); }

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <memory>
 #include <random>
 #include <system_error>
 
 #include "base/fail.h"
+#include "base/file.h"
 
 namespace kaon {
 namespace {
@@ -22,10 +22,6 @@ constexpr std::size_t kWriteBytes = std::size_t{4} << 20U;
 [[noreturn]] void cannot_write(const fs::path& path, int reason = errno) {
   fail(ErrorCode::Io, "cannot write '", path.string(), "': ", std::generic_category().message(reason));
 }
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
 
 }  // namespace
 
@@ -49,7 +45,7 @@ void StagedFiles::add(const fs::path& path, const std::function<void(const Write
   const fs::path target = fs::is_symlink(path) ? fs::canonical(path) : path;
   const fs::path temporary =
       target.parent_path() / text(".kaon-", getpid(), '-', std::random_device()(), ".partial");
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(temporary.c_str(), "wbxe"));
+  const FilePointer file(std::fopen(temporary.c_str(), "wbxe"));
   if (!file) cannot_write(path);
   files_.push_back({temporary, target});
 

@@ -50,6 +50,11 @@ Value sole_producer(const Rewriter& rewriter, Value node, Value x) {
                                                                                               : nullptr;
 }
 
+Value below_views(Value x) {
+  while (x->is_view()) x = x->input();
+  return x;
+}
+
 bool holds_codes(Value x) { return x->type == DataType::Int8 || x->type == DataType::UInt8; }
 
 bool is_tame(Builder& b, ScalarOp op, Value x, float limit) {

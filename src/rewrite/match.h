@@ -30,6 +30,8 @@ Value below_row_reshape(Value x);
 // What gives all of `node`'s operand `x`, and nothing else; or null.
 Value sole_producer(const Rewriter& rewriter, Value node, Value x);
 
+Value below_views(Value x);
+
 // Whether it is of 8-bit integers.
 bool holds_codes(Value x);
 

@@ -44,7 +44,7 @@ std::optional<Positions> find_ones(const Tensor& matrix) {
 // Looks at the stored data, so that ordinary weights are never copied for this.
 bool starts_with_bits(Value x) {
   constexpr std::size_t kSample = 256;
-  while (x->is_view()) x = x->input();
+  x = below_views(x);
   const auto* stored = x->as<op::Constant>();
   return stored != nullptr && std::ranges::all_of(stored->tensor->values<float>() | std::views::take(kSample),
                                                   [](float value) { return value == 0 || value == 1; });

@@ -4,17 +4,9 @@
 #include <cmath>
 #include <ranges>
 
+#include "rewrite/match.h"
+
 namespace kaon::rewrite {
-namespace {
-
-using graph::Value;
-
-Value below_views(Value x) {
-  while (x->is_view()) x = x->input();
-  return x;
-}
-
-}  // namespace
 
 Value WeightRange::scaled(Value weights, ScalarOp op, Value vector, bool by_row) {
   const graph::TensorPointer data = b_.evaluate(vector->unbroadcast());
